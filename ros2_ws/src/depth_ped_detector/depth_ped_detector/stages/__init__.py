@@ -1,0 +1,1 @@
+"""The detector's stages: compiled kernels that take and return arrays."""

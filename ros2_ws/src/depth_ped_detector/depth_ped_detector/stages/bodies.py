@@ -1,0 +1,96 @@
+"""From verified anchors to one box and one position for each person."""
+
+import numpy as np
+
+from ..camera import Intrinsics
+from .candidates import Grid
+from .cascade import BODY_DEPTH, EDGES
+from .simd import kernel
+
+BODY_BAND_M = 0.35  # readings this near to a body's depth, inside its box, are the body's own
+HALF_THICKNESS_M = 0.11  # from the surface that the camera sees to the body's centre
+
+
+def draw_boxes(anchors: np.ndarray, outputs: np.ndarray, camera: Intrinsics, shape: tuple[int, ...]) -> np.ndarray:
+    """(N, 5): left, top, right and bottom inside the image, and the body's depth."""
+    return _draw_boxes(anchors, outputs, camera.fx, camera.fy, shape[1], shape[0])
+
+
+def locate(grid: Grid, bodies: np.ndarray) -> np.ndarray:
+    """Body centres (N, 3) in the optical frame."""
+    camera = grid.camera
+    return _locate(grid.metres, bodies, grid.steps, camera.fx, camera.fy, camera.cx, camera.cy)
+
+
+_FIRST_EDGE = EDGES.start
+
+
+@kernel
+def _draw_boxes(anchors: np.ndarray, outputs: np.ndarray, fx: float, fy: float, width: int, height: int) -> np.ndarray:
+    bodies = np.empty((len(anchors), 5))
+    for n in range(len(anchors)):
+        z = anchors[n, 2]
+        for axis, (focal, size) in enumerate(((fx, width), (fy, height))):
+            low = anchors[n, axis] + outputs[n, _FIRST_EDGE + axis] * focal / z
+            high = anchors[n, axis] + outputs[n, _FIRST_EDGE + 2 + axis] * focal / z
+            bodies[n, axis] = min(max(low, 0), size - 1)
+            bodies[n, axis + 2] = min(max(high, bodies[n, axis] + 1), size)
+        bodies[n, 4] = max(z + outputs[n, BODY_DEPTH], z / 2)
+    return bodies
+
+
+@kernel
+def merge(bodies: np.ndarray, scores: np.ndarray, floor: float) -> tuple[np.ndarray, np.ndarray]:
+    """The best anchor of each person, and the mean of the boxes that agree with it.
+
+    Boxes at different depths are different people, so that one person behind another survives.
+    """
+    order = np.argsort(-scores)
+    areas = (bodies[:, 2] - bodies[:, 0]) * (bodies[:, 3] - bodies[:, 1])
+    absorbed = np.zeros(len(bodies), np.bool_)
+    kept, merged = np.empty(len(bodies), np.intp), np.zeros(bodies.shape)
+    count = 0
+    for i in order:
+        if absorbed[i] or scores[i] < floor:
+            continue
+        weight = 0.0
+        for j in order:
+            a, b = bodies[i], bodies[j]
+            shared = max(min(a[2], b[2]) - max(a[0], b[0]), 0) * max(min(a[3], b[3]) - max(a[1], b[1]), 0)
+            overlap, apart = shared / (areas[i] + areas[j] - shared), abs(a[4] - b[4])
+            nested = shared > 0.7 * min(areas[i], areas[j])
+            if absorbed[j] or not ((apart < 0.35 and (overlap > 0.4 or nested)) or (apart < 0.8 and overlap > 0.6)):
+                continue
+            absorbed[j] = True
+            if overlap > 0.55:
+                weight += scores[j] ** 2
+                for k in range(5):
+                    merged[count, k] += scores[j] ** 2 * b[k]
+        for k in range(5):
+            merged[count, k] /= weight
+        kept[count] = i
+        count += 1
+    return kept[:count], merged[:count]
+
+
+@kernel
+def _locate(
+    metres: np.ndarray, bodies: np.ndarray, steps: np.ndarray, fx: float, fy: float, cx: float, cy: float
+) -> np.ndarray:
+    positions = np.empty((len(bodies), 3))
+    for n in range(len(bodies)):
+        left, top, right, bottom, depth = bodies[n]
+        left, top, right, bottom = left / steps[0], top / steps[1], right / steps[0], bottom / steps[1]
+        # The box's own centre counts a little, for a body with no readings at all.
+        weight = 1e-3
+        u, v, z = (left + right - 1) / 2 * weight, (top + bottom - 1) / 2 * weight, depth * weight
+        for row in range(int(top), min(int(bottom) + 1, metres.shape[0])):
+            for column in range(int(left), min(int(right) + 1, metres.shape[1])):
+                reading = metres[row, column]
+                share = 1 - ((reading - depth) / BODY_BAND_M) ** 2
+                if share > 0 and reading > 0:
+                    weight, u, v, z = weight + share, u + share * column, v + share * row, z + share * reading
+        x, y = (u / weight - cx) / fx, (v / weight - cy) / fy
+        z = z / weight + HALF_THICKNESS_M / np.sqrt(1 + x * x + y * y)
+        positions[n, 0], positions[n, 1], positions[n, 2] = x * z, y * z, z
+    return positions

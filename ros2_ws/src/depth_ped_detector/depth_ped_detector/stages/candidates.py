@@ -1,0 +1,138 @@
+"""Proposes anchors: points on the upper outlines of things, where a head or a shoulder could be."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..camera import Intrinsics
+from .simd import kernel
+
+GRID_FOCAL = 140.0  # a head at 8 m is still three cells wide
+MAX_GRID_SIDE = 360
+NEAR_M, FAR_M = 0.25, 9.0
+SENSOR_FAR_MM = 40_000  # beyond this, values are drivers' codes for "no reading"
+MIN_STEP_M = 0.10
+PROBE_M = 0.07  # how far under the outline an anchor takes its depth
+SPACING_M = (0.22, 0.20, 0.25)  # between anchors: across, down, in depth
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A depth image thinned to about one angular resolution, whatever the camera."""
+
+    metres: np.ndarray  # 0 for no reading
+    camera: Intrinsics
+    steps: np.ndarray  # image pixels for each cell, in x and y
+
+    @classmethod
+    def thin(cls, depth: np.ndarray, camera: Intrinsics) -> "Grid":
+        height, width = depth.shape
+        columns = max(min(round(width * GRID_FOCAL / camera.fx), width, MAX_GRID_SIDE), 8)
+        rows = max(min(round(height * GRID_FOCAL / camera.fy), height, MAX_GRID_SIDE), 8)
+        steps = np.array([width / columns, height / rows], np.float32)
+        return cls(_thin(depth, rows, columns), camera.scaled(columns / width, rows / height), steps)
+
+
+def propose(grid: Grid) -> np.ndarray:
+    """Anchors (N, 3): column and row in the full image, and depth in metres."""
+    anchors = _find_anchors(grid.metres, grid.camera.fx, grid.camera.fy)
+    anchors[:, :2] = (anchors[:, :2] + 0.5) * grid.steps - 0.5
+    return anchors
+
+
+@kernel
+def _thin(depth: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    height, width = depth.shape
+    metres = np.empty((rows, columns), np.float32)
+    centres = ((np.arange(columns) + 0.5) * width / columns).astype(np.uint32)
+    corners = (np.arange(columns) * width / columns).astype(np.uint32)
+    for row in range(rows):
+        centre_row, corner_row = depth[int((row + 0.5) * height / rows)], depth[row * height // rows]
+        for column in range(columns):
+            value = centre_row[centres[column]]
+            if value == 0:
+                value = corner_row[corners[column]]
+            metres[row, column] = np.float32(value) * np.float32(0.001) if value < SENSOR_FAR_MM else 0
+    return metres
+
+
+@kernel
+def _mark_outline(metres: np.ndarray, fy: float) -> np.ndarray:
+    """Cells with something farther, or nothing, above them."""
+    rows, columns = metres.shape
+    outline = np.zeros((rows, columns), np.bool_)
+    # The last two readings in each column, so that the test looks past holes and flying pixels.
+    last, before_last = np.zeros(columns, np.float32), np.zeros(columns, np.float32)
+    gap = np.full(columns, 1e6, np.float32)
+    long_gap = np.float32(0.25 * fy)
+    for row in range(rows - 2):
+        here, under, marks = metres[row], metres[row + 2], outline[row]
+        for column in range(columns):
+            z, above, higher = here[column], last[column], before_last[column]
+            step = max(above, higher) - z
+            # A floor recedes just as fast below the cell as above it.
+            slope = max(z - under[column], np.float32(0)) if under[column] > 0 else np.float32(0)
+            noise = np.float32(0.007) * z * z
+            edge = (step > max(np.float32(MIN_STEP_M), noise)) & (step > np.float32(2.2) * slope)
+            marks[column] = (z > NEAR_M) & (z < FAR_M) & (edge | (gap[column] * z > long_gap))
+            before_last[column] = above if z > 0 else higher
+            last[column] = z if z > 0 else above
+            gap[column] = np.float32(0) if z > 0 else gap[column] + np.float32(1)
+    return outline
+
+
+@kernel
+def _find_anchors(metres: np.ndarray, fx: float, fy: float) -> np.ndarray:
+    rows, columns = metres.shape
+    outline = _mark_outline(metres, fy)
+    taken = np.zeros((rows, columns), np.bool_)
+    anchors = np.empty((rows * columns // 8, 3), np.float32)
+    count = 0
+    # From the top down, so that a head claims its surroundings before the shoulders can.
+    for row in range(rows - 2):
+        for column in range(columns):
+            if not outline[row, column] or taken[row, column] or count == len(anchors):
+                continue
+            edge_z = metres[row, column]
+            probe = min(row + max(round(PROBE_M * fy / edge_z), 1), rows - 1)
+            z = metres[probe, column]
+            if z < NEAR_M or abs(z - edge_z) > 0.2 + 0.02 * z:
+                continue
+            reach = math.ceil(SPACING_M[0] * fx / z)
+            left = right = column
+            while left > max(column - reach, 0) and abs(metres[probe, left - 1] - z) < 0.12:
+                left -= 1
+            while right < min(column + reach, columns - 1) and abs(metres[probe, right + 1] - z) < 0.12:
+                right += 1
+            if right - left + 1 < max(0.06 * fx / z, 2):
+                continue
+            centre = (left + right) // 2
+            z = metres[probe, centre]
+            anchors[count, 0], anchors[count, 1], anchors[count, 2] = (left + right) / 2, row, z
+            count += 1
+            first, end = max(centre - reach, 0), centre + reach + 1
+            for y in range(row, min(row + math.ceil(SPACING_M[1] * fy / z) + 1, rows)):
+                depths, claims = metres[y, first:end], taken[y, first:end]
+                for x in range(len(depths)):
+                    claims[x] |= abs(depths[x] - z) < np.float32(SPACING_M[2])
+    return anchors[:count]
+
+
+@kernel
+def strongest(anchors: np.ndarray, margins: np.ndarray, fx: float, fy: float, spacing: float, limit: int) -> np.ndarray:
+    """Indices of the best anchors with a positive margin, no two of them within `spacing` metres."""
+    kept = np.empty(limit, np.intp)
+    count = 0
+    for i in np.argsort(-margins):
+        if count == limit or margins[i] <= 0:
+            break
+        u, v, z = anchors[i]
+        for j in kept[:count]:
+            across, down = (anchors[j, 0] - u) * z / fx, (anchors[j, 1] - v) * z / fy
+            if across**2 + down**2 + (anchors[j, 2] - z) ** 2 < spacing**2:
+                break
+        else:
+            kept[count] = i
+            count += 1
+    return kept[:count]

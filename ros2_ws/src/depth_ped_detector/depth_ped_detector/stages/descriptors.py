@@ -1,0 +1,153 @@
+"""HDD and HOG: one block-normalised gradient histogram, with different settings.
+
+The kernel works on 16 windows at once, one in each lane, so its arrays end in a lane axis.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .simd import LANES, absolute, aligned_empty, if_less, kernel, load, maximum, minimum, splat, sqrt, store
+
+HYSTERESIS_CLIP = 0.2
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    """Blocks of 2 x 2 cells, one cell apart, L2-Hys normalised, in the order of OpenCV's HOG."""
+
+    degrees: int
+    gradient_scale: float
+    noise_floor: float  # added to a block's norm, so that sensor noise isn't scaled up into edges
+    bins: int = 9
+    cell: int = 8
+
+    def length(self, height: int, width: int) -> int:
+        return (height // self.cell - 1) * (width // self.cell - 1) * 4 * self.bins
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        """A pixel's share in each of its block's two cells along one axis: Gaussian times linear."""
+        offsets = np.arange(2 * self.cell)
+        gaussian = np.exp(-0.5 * ((offsets - self.cell) / (self.cell / 2)) ** 2)
+        in_cells = (offsets + 0.5) / self.cell - 0.5
+        return (gaussian * np.maximum(0, 1 - np.abs(in_cells - [[0], [1]]))).astype(np.float32)
+
+    def of_lanes(self, windows: np.ndarray) -> np.ndarray:
+        """(groups, height, width, 16) windows to (groups, length, 16) descriptors."""
+        floor = self.noise_floor / self.gradient_scale
+        return _describe(windows, self._weights, self.bins, self.degrees, floor)
+
+    def __call__(self, windows: np.ndarray) -> np.ndarray:
+        """(N, height, width) windows to (N, length) descriptors."""
+        groups = -(-len(windows) // LANES)
+        padded = np.zeros((groups * LANES, *windows.shape[1:]), np.float32)
+        padded[: len(windows)] = windows
+        lanes = np.moveaxis(padded.reshape(groups, LANES, *windows.shape[1:]), 1, -1)
+        return from_lanes(self.of_lanes(np.ascontiguousarray(lanes)), len(windows))
+
+
+HDD = Descriptor(degrees=360, gradient_scale=0.5, noise_floor=400.0)  # on millimetres
+HOG = Descriptor(degrees=180, gradient_scale=1.0, noise_floor=3.6)  # on grey levels 0 to 255
+
+
+def from_lanes(values: np.ndarray, count: int) -> np.ndarray:
+    """(groups, ..., 16) to (count, ...)."""
+    return np.moveaxis(values, -1, 1).reshape(len(values) * LANES, *values.shape[1:-1])[:count]
+
+
+@kernel
+def _row_gradients(
+    window: np.ndarray, y: int, bins: int, degrees: int, magnitudes: np.ndarray, positions: np.ndarray
+) -> None:
+    """Each pixel's gradient magnitude, and its orientation in bins. Borders are mirrored."""
+    height, width = window.shape[:2]
+    above, below = abs(y - 1), height - 1 - abs(height - 2 - y)
+    for x in range(width):
+        left, right = abs(x - 1), width - 1 - abs(width - 2 - x)
+        dx = load(window, (y * width + right) * LANES) - load(window, (y * width + left) * LANES)
+        dy = load(window, (below * width + x) * LANES) - load(window, (above * width + x) * LANES)
+        run, rise = absolute(dx), absolute(dy)
+        ratio = minimum(run, rise) / (maximum(run, rise) + 1e-20)
+        square = ratio * ratio
+        # Arctangent in degrees on [0, 1], good to 0.01.
+        angle = ratio * (57.2837 + square * (-18.6674 + square * (8.9140 - square * 2.5397)))
+        angle = if_less(run, rise, 90 - angle, angle)
+        angle = if_less(dx, 0, 180 - angle, angle)
+        angle = if_less(dy, 0, degrees - angle, angle)
+        store(magnitudes, x * LANES, sqrt(dx * dx + dy * dy))
+        store(positions, x * LANES, angle * (bins / degrees))
+
+
+@kernel
+def _row_votes(
+    magnitudes: np.ndarray, positions: np.ndarray, weights: np.ndarray, bins: int, votes: np.ndarray
+) -> None:
+    """One image row's votes for each block column, cell column and bin."""
+    cell = weights.shape[1] // 2
+    for orientation in range(bins):
+        centre = splat(orientation + 0.5)
+        first, second = splat(0), splat(0)
+        for column in range(len(magnitudes) // LANES // cell):
+            # These pixels end one block and begin the next.
+            next_first, next_second = splat(0), splat(0)
+            for x in range(cell):
+                at = (column * cell + x) * LANES
+                distance = absolute(load(positions, at) - centre)
+                vote = load(magnitudes, at) * maximum(maximum(1 - distance, distance - (bins - 1)), 0)
+                first = first + vote * weights[0, cell + x]
+                second = second + vote * weights[1, cell + x]
+                next_first = next_first + vote * weights[0, x]
+                next_second = next_second + vote * weights[1, x]
+            if column > 0:
+                store(votes, ((2 * column - 2) * bins + orientation) * LANES, first)
+                store(votes, ((2 * column - 1) * bins + orientation) * LANES, second)
+            first, second = next_first, next_second
+
+
+@kernel
+def _normalise(blocks: np.ndarray, block_length: int, noise_floor: float) -> None:
+    for start in range(0, blocks.size, block_length * LANES):
+        energy, clipped_energy = splat(0), splat(0)
+        for i in range(block_length):
+            value = load(blocks, start + i * LANES)
+            energy = energy + value * value
+        scale = 1 / (sqrt(energy) + noise_floor)
+        for i in range(block_length):
+            value = minimum(load(blocks, start + i * LANES) * scale, HYSTERESIS_CLIP)
+            store(blocks, start + i * LANES, value)
+            clipped_energy = clipped_energy + value * value
+        scale = 1 / (sqrt(clipped_energy) + 1e-3)
+        for i in range(block_length):
+            store(blocks, start + i * LANES, load(blocks, start + i * LANES) * scale)
+
+
+@kernel
+def _describe(windows: np.ndarray, weights: np.ndarray, bins: int, degrees: int, noise_floor: float) -> np.ndarray:
+    groups, height, width = windows.shape[:3]
+    cell = weights.shape[1] // 2
+    rows, columns = height // cell - 1, width // cell - 1
+    length = rows * columns * 4 * bins
+    descriptors = aligned_empty(groups * length * LANES).reshape(groups, length, LANES)
+    magnitudes, positions = aligned_empty(width * LANES), aligned_empty(width * LANES)
+    votes = aligned_empty(columns * 2 * bins * LANES)
+    for group in range(groups):
+        blocks = descriptors[group]
+        for i in range(length):
+            store(blocks, i * LANES, splat(0))
+        for y in range((rows + 1) * cell):
+            _row_gradients(windows[group], y, bins, degrees, magnitudes, positions)
+            _row_votes(magnitudes, positions, weights, bins, votes)
+            for row in range(max(y // cell - 1, 0), min(y // cell + 1, rows)):
+                upper, lower = splat(weights[0, y - row * cell]), splat(weights[1, y - row * cell])
+                for half in range(2 * columns):
+                    cell_start = ((half // 2 * rows + row) * 4 + half % 2 * 2) * bins
+                    for orientation in range(bins):
+                        vote = load(votes, (half * bins + orientation) * LANES)
+                        at = (cell_start + orientation) * LANES
+                        store(blocks, at, load(blocks, at) + vote * upper)
+                        at += bins * LANES
+                        store(blocks, at, load(blocks, at) + vote * lower)
+        _normalise(blocks, 4 * bins, noise_floor)
+    return descriptors
