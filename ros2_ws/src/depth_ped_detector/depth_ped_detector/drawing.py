@@ -1,0 +1,33 @@
+"""Pictures of what the detector saw."""
+
+import cv2
+import numpy as np
+
+from .frame import Frame
+from .people import People
+
+WHITE, RED = (255, 255, 255), (60, 60, 255)
+_FULL_SCALE_MM = 8000
+
+
+def draw_people(frame: Frame, people: People) -> np.ndarray:
+    """BGR: depth from blue (near) to red (far), black for no reading, with boxes."""
+    picture = cv2.applyColorMap(cv2.convertScaleAbs(frame.depth, alpha=255 / _FULL_SCALE_MM), cv2.COLORMAP_TURBO)
+    picture[frame.depth == 0] = 0
+    for row, box in enumerate(people.boxes):
+        name = "" if people.ids is None else f"#{people.ids[row]} "
+        draw_box(picture, box, f"{name}{people.scores[row]:.2f} {people.positions[row, 2]:.1f}m", WHITE)
+    if people.blind_reason:
+        draw_box(picture, np.array([0, 0, picture.shape[1] - 1, picture.shape[0] - 1]), "BLIND", RED)
+    return np.asarray(picture)
+
+
+def draw_box(picture: np.ndarray, box: np.ndarray, label: str, colour: tuple[int, int, int]) -> None:
+    x, y, width, height = (round(value) for value in box)
+    scale = max(picture.shape[1] / 1200, 0.33)
+    cv2.rectangle(picture, (x, y), (x + width, y + height), colour, 1 + (scale > 0.45))
+    if label:
+        (text_width, text_height), _ = cv2.getTextSize(label, cv2.FONT_HERSHEY_SIMPLEX, scale, 1)
+        left, bottom = max(min(x, picture.shape[1] - text_width), 0), max(y, text_height + 5)
+        cv2.rectangle(picture, (left, bottom - text_height - 5), (left + text_width, bottom), colour, -1)
+        cv2.putText(picture, label, (left, bottom - 3), cv2.FONT_HERSHEY_SIMPLEX, scale, (0, 0, 0), 1, cv2.LINE_AA)

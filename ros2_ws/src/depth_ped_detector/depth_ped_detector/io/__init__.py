@@ -1,0 +1,1 @@
+"""Image messages, bags and data sets become frames; results become files."""

@@ -1,0 +1,105 @@
+"""Reads depth data sets: COCO folders whose images also name a depth file and a calibration."""
+
+import copy
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from ..camera import Intrinsics
+from ..errors import InputError
+from ..frame import Frame
+
+FORMAT_VERSION = 1
+VERSION_KEY = "depth_dataset_version"
+
+
+def _has_intensity(image: dict[str, Any]) -> bool:
+    return "file_name" in image and image["file_name"] != image.get("depth_file")
+
+
+class DepthDataset:
+    def __init__(self, path: Path, with_intensity: bool = True) -> None:
+        self.file = path / "annotations.json" if path.is_dir() else path
+        self.with_intensity = with_intensity
+        try:
+            self.coco = json.loads(self.file.read_bytes())
+            version = self.coco.get("info", {}).get(VERSION_KEY, FORMAT_VERSION)
+            if version != FORMAT_VERSION:
+                raise InputError(f"its format is version {version}, and this release reads {FORMAT_VERSION}")
+            self.images: list[dict[str, Any]] = self.coco["images"]
+            self.people: dict[int, list[dict[str, Any]]] = {image["id"]: [] for image in self.images}
+            if len(self.people) < len(self.images):
+                raise InputError("two images have the same id")
+            person_ids = self._person_categories()
+            for annotation in self.coco.get("annotations", []):
+                if annotation["image_id"] not in self.people:
+                    raise InputError(f"an annotation names image {annotation['image_id']}, which isn't listed")
+                if person_ids is None or annotation["category_id"] in person_ids:
+                    self.people[annotation["image_id"]].append(annotation)
+        except KeyError as error:
+            raise InputError(f"{self.file} is not a COCO data set: the field {error} is missing") from error
+        except (OSError, ValueError, TypeError, AttributeError) as error:
+            raise InputError(f"cannot read the data set {self.file}: {error}") from error
+
+    def _person_categories(self) -> set[int] | None:
+        """None where there is only one category, whatever its name."""
+        categories = self.coco.get("categories", [])
+        if len(categories) <= 1:
+            return None
+        ids = {c["id"] for c in categories if c["name"].lower() in ("person", "people", "pedestrian")}
+        if not ids:
+            raise InputError("none of its categories is named 'person'")
+        return ids
+
+    def only(self, index: int) -> "DepthDataset":
+        """One frame as a data set of its own, small enough to hand to another process."""
+        part, image = copy.copy(self), self.images[index]
+        part.coco, part.images, part.people = {}, [image], {image["id"]: self.people[image["id"]]}
+        return part
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def has_intensity(self) -> bool:
+        return self.with_intensity and any(map(_has_intensity, self.images))
+
+    def rate(self) -> float:
+        """Frames a second for a video: a data set's frames are often far apart."""
+        return 5.0
+
+    def __iter__(self) -> Iterator[Frame]:
+        return (self.frame(index) for index in range(len(self)))
+
+    def frame(self, index: int) -> Frame:
+        image = self.images[index]
+        where = f"image {image['id']} of {self.file}"
+        try:
+            depth_name, calibration = image["depth_file"], image["intrinsics"]
+            camera = Intrinsics(*calibration)
+            stamp_ns = round(float(image.get("stamp", 0)) * 1e9)
+        except KeyError as error:
+            raise InputError(f"{where} has no {error}") from error
+        except (TypeError, ValueError, OverflowError) as error:
+            raise InputError(f"{where} needs intrinsics [fx, fy, cx, cy] and a stamp in seconds: {error}") from error
+        depth = self.read_image(depth_name, cv2.IMREAD_UNCHANGED)
+        if depth.dtype != np.uint16 or depth.ndim != 2:
+            raise InputError(f"{depth_name} is not a one-channel 16-bit image of millimetres")
+        intensity = None
+        if self.with_intensity and _has_intensity(image):
+            intensity = self.read_image(image["file_name"], cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION)
+        sequence = str(image.get("sequence", ""))
+        return Frame(depth, camera, intensity, stamp_ns, frame_id=sequence, image_id=image["id"])
+
+    def read_image(self, name: str, flags: int) -> np.ndarray:
+        folder, name = self.file.parent, str(name).replace("\\", "/")
+        path = folder / name if (folder / name).is_file() else folder / "images" / name
+        if not path.is_file():
+            raise InputError(f"{folder / name} is missing")
+        pixels = cv2.imread(str(path), flags)
+        if pixels is None:
+            raise InputError(f"{path} is damaged or not an image")
+        return np.asarray(pixels)

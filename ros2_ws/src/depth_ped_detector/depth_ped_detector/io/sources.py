@@ -1,0 +1,31 @@
+"""Opens whatever a user names as the input."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..camera import Intrinsics
+from ..console import say
+from ..errors import InputError
+from ..settings import Settings
+from .bag import Bag
+from .datasets import DepthDataset
+from .recording import Recording
+from .topics import Topics
+
+
+@contextmanager
+def open_frames(
+    path: Path, settings: Settings, topics: Topics | None = None, intrinsics: Intrinsics | None = None
+) -> Iterator[Recording | DepthDataset]:
+    path = path.expanduser()
+    if path.suffix != ".json" and not (path / "annotations.json").exists():
+        with Bag(path, say) as bag:
+            yield Recording(bag, settings, say, topics, intrinsics)
+        return
+    if settings.fixed_frame or settings.radial_depth or intrinsics or (topics or Topics()) != Topics():
+        raise InputError("topics, intrinsics, radial depth and a fixed frame apply to bags, not to data sets")
+    dataset = DepthDataset(path, settings.use_intensity)
+    if not len(dataset):
+        raise InputError(f"{dataset.file} lists no images")
+    yield dataset

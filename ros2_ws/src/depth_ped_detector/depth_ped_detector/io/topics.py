@@ -1,0 +1,84 @@
+"""Works out which of a bag's topics are one camera's depth, calibration and intensity."""
+
+import re
+from dataclasses import dataclass
+
+from ..cameras import looks_like_depth, looks_like_intensity
+from ..errors import InputError
+from .bag import Bag
+from .images import DEPTH_ENCODINGS, encoding_of
+
+_IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+_INFO_TYPE = "sensor_msgs/msg/CameraInfo"
+# The parts of a name that say what a stream is, and not which camera it is from.
+_STREAM_WORDS = re.compile(
+    r"(aligned_)?depth(_(to_.*|registered|image|raw))?|image.*|compressed(Depth)?|stereo|distance"
+    r"|(left_)?ir|infra1?|infrared|amplitude|intensity"
+)
+
+
+@dataclass(frozen=True)
+class Topics:
+    """Empty where there is none, or, in a request, where it should be found."""
+
+    depth: str = ""
+    info: str = ""
+    intensity: str = ""
+
+
+def find_topics(bag: Bag, wanted: Topics) -> Topics:
+    images = sorted((name for name, kind in bag.types.items() if kind in _IMAGE_TYPES), key=_preference)
+    infos = [name for name, kind in bag.types.items() if kind == _INFO_TYPE]
+    depth = _named(wanted.depth, images) or _find_depth(bag, images)
+    info = _named(wanted.info, infos) or _find_info(bag, depth, infos)
+    # Depth that was moved to a colour camera's pixels no longer fits the infrared.
+    fitting = [] if _is_realigned(depth) else [name for name in images if _camera(name) == _camera(depth)]
+    intensity = _named(wanted.intensity, images) or next(filter(looks_like_intensity, fitting), "")
+    return Topics(depth, info, intensity)
+
+
+def _is_realigned(topic: str) -> bool:
+    return re.search("aligned|depth_to_", topic) is not None
+
+
+def _preference(topic: str) -> tuple[bool, bool, bool, str]:
+    return _is_realigned(topic), topic.endswith("compressed"), "compressed" in topic, topic
+
+
+def _camera(topic: str) -> tuple[str, ...]:
+    return tuple(word for word in topic.strip("/").split("/") if not _STREAM_WORDS.fullmatch(word))
+
+
+def _named(name: str, choices: list[str]) -> str:
+    if not name:
+        return ""
+    for choice in choices:
+        if choice.lstrip("/") == name.lstrip("/"):
+            return choice
+    raise InputError(f"the bag has no such messages on {name}: choose from {', '.join(choices) or 'none'}")
+
+
+def _find_depth(bag: Bag, images: list[str]) -> str:
+    def holds_depth(name: str) -> bool:
+        message = bag.first(name)
+        return message is not None and encoding_of(message) in DEPTH_ENCODINGS
+
+    named = [name for name in images if looks_like_depth(name)]
+    # A colour stream of a camera that is called "depth_camera" isn't depth.
+    candidates = list(filter(holds_depth, named)) or named
+    candidates = candidates or [name for name in images if not looks_like_intensity(name) and holds_depth(name)]
+    if not candidates:
+        raise InputError(f"no depth topic in {bag.path}; its topics are: {', '.join(bag.types) or 'none'}")
+    if len({_camera(name) for name in candidates}) > 1:
+        choices = " or ".join(f"--depth-topic {name}" for name in candidates)
+        raise InputError(f"{bag.path} holds several depth cameras: add {choices}")
+    return candidates[0]
+
+
+def _find_info(bag: Bag, depth: str, infos: list[str]) -> str:
+    folder = re.sub("/compressed(Depth)?$", "", depth).rpartition("/")[0]
+    if beside := [name for name in infos if name.rpartition("/")[0] == folder]:
+        return min(beside, key=lambda name: ("depth" not in name, len(name)))
+    messages = {name: bag.first(name) for name in [depth, *infos]}
+    frames = {name: message.header.frame_id for name, message in messages.items() if message is not None}
+    return next((name for name in infos if name in frames and frames[name] == frames.get(depth)), "")
