@@ -1,0 +1,10 @@
+# Copy this file, change what you need, and pass it as params_file:=FILE.
+/**:
+  ros__parameters:
+    camera: generic
+    min_score: 0.5
+    # Track and publish in this tf frame. While its transform is missing, the node is blind.
+    # fixed_frame: odom
+    # Without tf, say where the camera is: metres above the floor, degrees downwards.
+    # camera_height: 0.8
+    # camera_pitch: 10

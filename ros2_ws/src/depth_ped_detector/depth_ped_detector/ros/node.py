@@ -1,0 +1,159 @@
+"""The managed detector node: parameters, publishers and the watchdog."""
+
+import sys
+import time
+from typing import Any
+
+import rclpy
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.clock import Clock, ClockType
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+
+from ..console import run_command
+from ..errors import InputError
+from ..io.messages import ERROR, OK, Messages, says_nobody_falsely
+from ..io.rvl import decode_rvl
+from ..obstacles import stop_points
+from ..pipeline import Pipeline, Report
+from .context import ros_context
+from .parameters import changed, declare_settings
+from .types import is_installed, make_message, message_class
+from .worker import Worker
+
+NAME = "depth_ped_detector"
+# Each is built by the method of `Messages` with its name. Clearing goes first, as a costmap clears first.
+OUTPUTS = {
+    "clearing": "sensor_msgs/PointCloud2",
+    "obstacles": "sensor_msgs/PointCloud2",
+    "detections": "vision_msgs/Detection3DArray",
+    "detections_2d": "vision_msgs/Detection2DArray",
+    "poses": "geometry_msgs/PoseArray",
+    "markers": "visualization_msgs/MarkerArray",
+    "debug_image": "sensor_msgs/Image",
+}
+_WATCHDOG_S, _DIAGNOSTICS_S = 0.1, 0.5
+
+
+class DetectorNode(LifecycleNode):
+    def __init__(self) -> None:
+        super().__init__(NAME)
+        self.settings = declare_settings(self)
+        self.add_on_set_parameters_callback(self._on_parameters)
+        self._messages = Messages(make_message)
+        self._pipeline: Pipeline | None = None
+        self._worker: Worker | None = None
+        self._outputs: dict[str, Any] = {}
+        self._failure = ""
+        self._verdict, self._told_at = (OK, ""), 0.0
+
+        # These two speak in every state: a node that isn't active is blind too.
+        self._diagnostics = self.create_publisher(message_class("diagnostic_msgs/DiagnosticArray"), "/diagnostics", 10)
+        self._stop = self.create_publisher(message_class("sensor_msgs/PointCloud2"), "~/stop", 1)
+        self._stop_points = stop_points()
+        # On the steady clock, because simulated time stops when a bag or a simulator does.
+        self.create_timer(_WATCHDOG_S, self._watch, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def start(self) -> None:
+        if self.trigger_configure() != TransitionCallbackReturn.SUCCESS:
+            raise InputError(self._failure or "the node could not be configured")
+        self.trigger_activate()
+
+    def on_configure(self, state: Any) -> TransitionCallbackReturn:
+        try:
+            self._pipeline = Pipeline(self.settings)
+        except InputError as error:
+            self._failure = str(error)
+            return TransitionCallbackReturn.FAILURE
+        self._failure = ""
+        self.get_logger().info("Compiling the kernels before subscribing: slow on the first start, then cached")
+        self._pipeline.detector.warm_up()
+        decode_rvl(_EMPTY_RVL)
+        for name, kind in OUTPUTS.items():
+            if is_installed(package := kind.partition("/")[0]):
+                self._outputs[name] = self.create_publisher(message_class(kind), f"~/{name}", 10)
+            else:
+                self.get_logger().info(f"~/{name} is off: {package} is not installed")
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_activate(self, state: Any) -> TransitionCallbackReturn:
+        assert self._pipeline is not None
+        self._pipeline.tracker.reset()
+        self._worker = Worker(self, self._pipeline, self._publish)
+        self.get_logger().info("Ready")
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_deactivate(self, state: Any) -> TransitionCallbackReturn:
+        if self._worker:
+            self._worker.stop()
+            self._worker = None
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_cleanup(self, state: Any) -> TransitionCallbackReturn:
+        self._pipeline = None
+        while self._outputs:
+            self.destroy_publisher(self._outputs.popitem()[1])
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_shutdown(self, state: Any) -> TransitionCallbackReturn:
+        self.on_deactivate(state)
+        return self.on_cleanup(state)
+
+    def _on_parameters(self, parameters: list[Any]) -> SetParametersResult:
+        try:
+            self.settings = changed(self.settings, parameters, configured=self._pipeline is not None)
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        if self._pipeline:
+            self._pipeline.settings = self.settings
+        return SetParametersResult(successful=True)
+
+    def _publish(self, report: Report) -> None:
+        for name, publisher in self._outputs.items():
+            withheld = report.people.blind_reason if name == "clearing" else says_nobody_falsely(report)
+            if publisher.get_subscription_count() and (name == "debug_image" or not withheld):
+                publisher.publish(getattr(self._messages, name)(report))
+
+    def _watch(self) -> None:
+        inactive = (ERROR, f"blind: {self._failure or 'the node is not active'}", dict[str, object]())
+        level, text, figures = self._worker.check() if self._worker else inactive
+        stamp, now = self.get_clock().now().nanoseconds, time.monotonic()
+        if self._stop.get_subscription_count():
+            points = self._stop_points if level == ERROR else self._stop_points[:0]
+            self._stop.publish(self._messages.cloud(self._messages.header(stamp, self.settings.base_frame), points))
+        is_due = now - self._told_at >= _DIAGNOSTICS_S
+        if level != self._verdict[0] or is_due:
+            name = self.get_fully_qualified_name().lstrip("/")
+            self._diagnostics.publish(
+                self._messages.diagnostics(stamp, name, level, text, figures | {"blind": level == ERROR})
+            )
+            # Figures in a text change all the time, and would flood the log.
+            if (verdict := (level, "".join(c for c in text if not c.isdigit()))) != self._verdict:
+                self._log(level, text)
+            self._verdict, self._told_at = verdict, now
+
+    def _log(self, level: int, text: str) -> None:
+        # rclpy ties a severity to each call site.
+        if level == OK:
+            self.get_logger().info(text)
+        elif level == ERROR:
+            self.get_logger().error(text)
+        else:
+            self.get_logger().warning(text)
+
+
+_EMPTY_RVL = bytes([16, 0, 0, 0, 16, 0, 0, 0, 0, 0, 0x40, 0x88])  # 16 x 16 zeros
+
+
+def run(arguments: list[str]) -> None:
+    with ros_context(arguments):
+        node = DetectorNode()
+        try:
+            if node.settings.autostart:
+                node.start()
+            rclpy.spin(node)
+        finally:
+            node.on_deactivate(None)
+
+
+def main() -> None:
+    run_command(lambda: run(sys.argv[1:]))

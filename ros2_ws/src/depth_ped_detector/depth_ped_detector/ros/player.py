@@ -1,0 +1,68 @@
+"""Plays a recording into the node. Unlike `ros2 bag play` it finds the topics, and waits for the node."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import rclpy
+from rclpy.node import Node
+
+from ..console import progress
+from ..frame import Frame
+from ..io.messages import Messages
+from ..io.sources import open_frames
+from ..io.topics import Topics
+from ..settings import DEFAULT_TRACKING_FRAME, Settings
+from .context import ros_context
+from .types import is_installed, make_message, message_class
+
+_LONGEST_PAUSE_S = 1.0
+
+
+class Player:
+    def __init__(self, node: Node, with_intensity: bool) -> None:
+        self._node, self._messages = node, Messages(make_message)
+        kinds = {"depth/image": "sensor_msgs/Image", "depth/camera_info": "sensor_msgs/CameraInfo"}
+        kinds |= {"intensity/image": "sensor_msgs/Image"} if with_intensity else {}
+        self._publishers = {name: node.create_publisher(message_class(kind), name, 5) for name, kind in kinds.items()}
+        self._tf: Any = is_installed("tf2_msgs") and node.create_publisher(
+            message_class("tf2_msgs/TFMessage"), "/tf", 100
+        )
+
+    def is_heard(self) -> bool:
+        return all(publisher.get_subscription_count() for publisher in self._publishers.values())
+
+    def publish(self, frame: Frame) -> None:
+        if frame.pose and self._tf:
+            self._tf.publish(
+                self._messages.transforms(frame.stamp_ns, DEFAULT_TRACKING_FRAME, frame.frame_id, frame.pose)
+            )
+        self.send(self._messages.camera_messages(frame))
+
+    def send(self, messages: dict[str, Any]) -> None:
+        for name, message in messages.items():
+            if name in self._publishers:
+                self._publishers[name].publish(message)
+
+    def close(self) -> None:
+        for publisher in filter(None, [*self._publishers.values(), self._tf]):
+            self._node.destroy_publisher(publisher)
+
+
+def run(source: Path, topics: Topics, loop: bool, arguments: list[str]) -> None:
+    with open_frames(source, Settings(), topics) as frames, ros_context(arguments):
+        node = rclpy.create_node("depth_ped_player")
+        player = Player(node, frames.has_intensity())
+        node.get_logger().info("Waiting for the detector")
+        while not player.is_heard():
+            rclpy.spin_once(node, timeout_sec=0.1)
+        time.sleep(0.5)  # for the detector's own listeners to connect
+        while rclpy.ok():
+            due, previous = time.monotonic(), None
+            for frame in progress(frames, "Playing", len(frames)):
+                due += min(max(frame.stamp - previous.stamp, 0), _LONGEST_PAUSE_S) if previous else 0
+                time.sleep(max(due - time.monotonic(), 0))
+                player.publish(previous := frame)
+            if not loop:
+                time.sleep(0.5)  # for the last frame to be delivered
+                return

@@ -1,0 +1,59 @@
+"""The camera's pose, from tf2."""
+
+import time
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.time import Time
+
+from ..camera import Pose
+from ..errors import InputError
+from ..io.images import stamp_ns
+from ..io.transforms import MAX_AGE_NS, pose_of
+from .types import is_installed
+
+_WAIT_S = 0.03  # odometry for an image's stamp may be a little behind the image
+
+
+class PoseSource:
+    def __init__(self, node: Node) -> None:
+        self._node, self._last_stamp = node, 0
+        self._buffer: Any = None
+        if is_installed("tf2_ros"):
+            self._listen()
+
+    def _listen(self) -> None:
+        from tf2_ros import Buffer, TransformListener
+
+        self._buffer = Buffer()
+        self._listener = TransformListener(self._buffer, self._node)
+
+    def close(self) -> None:
+        if self._buffer is not None:
+            self._listener.unregister()
+
+    def lookup(self, target: str, source: str, stamp: int) -> Pose:
+        if self._buffer is None:
+            raise InputError(f"no transform from {source} to {target}: tf2_ros is not installed")
+        from tf2_ros import TransformException
+
+        if (
+            stamp < self._last_stamp - MAX_AGE_NS
+        ):  # a looping bag: the buffer would reject everything older than it holds
+            self.close()
+            self._listen()
+        self._last_stamp = stamp
+        when, deadline = Time(nanoseconds=stamp), time.monotonic() + _WAIT_S
+        try:
+            while True:
+                latest = self._buffer.lookup_transform(target, source, Time())
+                age = stamp - (stamp_ns(latest) or stamp)  # a static transform has no time
+                if age <= 0:
+                    return pose_of(self._buffer.lookup_transform(target, source, when).transform)
+                if age > MAX_AGE_NS:
+                    raise InputError(f"the transform from {source} to {target} is stale by {age / 1e9:.2f} s")
+                if time.monotonic() > deadline:
+                    return pose_of(latest.transform)
+                time.sleep(0.002)
+        except TransformException as error:
+            raise InputError(f"no transform from {source} to {target}: {error}") from error
