@@ -1,0 +1,1 @@
+"""Synthetic people for depth and intensity images."""

@@ -1,0 +1,1 @@
+"""Posed bodies, a rasteriser and depth sensor models."""

@@ -1,0 +1,129 @@
+"""The `ped-train` command. Heavy imports wait until the arguments are checked."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from depth_ped_detector.console import command_group, run_command, say
+from depth_ped_detector.settings import HELP, Settings
+
+app = command_group("Simulates depth data, and trains and evaluates the detector.")
+
+Datasets = Annotated[list[Path], typer.Argument(metavar="DATASET...", help="Depth data sets: COCO folders.")]
+Folder = Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")]
+ModelFile = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+DEFAULT_EPOCHS = 9.0
+
+
+@app.command()
+def simulate(
+    output: Folder,
+    frames: Annotated[int, typer.Option(min=1, max=1_000_000)] = 1000,
+    seed: Seed = 0,
+    camera: Annotated[
+        str | None, typer.Option(help="One camera, such as sr4000 or kinect1_vga. Default: a mix.")
+    ] = None,
+    rooms: Annotated[
+        Path | None, typer.Option(help="A depth data set whose frames without people serve as rooms too.")
+    ] = None,
+) -> None:
+    """Write a depth data set of simulated people and rooms, with exact labels."""
+    from .simulation import stills
+
+    stills.simulate(stills.Recipe(frames, seed, camera, rooms), output)
+    say(f"wrote {frames} frames to {output}")
+
+
+@app.command()
+def svm(
+    datasets: Datasets,
+    output: ModelFile,
+    epochs: Annotated[
+        float, typer.Option(min=0.1, max=10_000, help="Passes of the verifier over its patches.")
+    ] = DEFAULT_EPOCHS,
+    seed: Seed = 0,
+) -> None:
+    """Train a detector: the SVMs with hard negatives, the verifier, and calibrated scores."""
+    from depth_ped_detector.files import replacing
+    from depth_ped_detector.io.datasets import DepthDataset
+
+    from .fitting.detector import fit_detector
+
+    loaded = [DepthDataset(path) for path in datasets]
+    with replacing(output) as draft:  # so that a bad path fails before the training, not after it
+        fit_detector(loaded, epochs, seed).save(draft)
+    say(f"wrote {output}")
+
+
+@app.command()
+def rebuild(
+    recorded: Annotated[Path, typer.Argument(help="The folder with people-train, silhouettes and empty-train.")],
+    output: ModelFile,
+    work: Annotated[Path, typer.Option(help="Where the simulated frames go: about 5 GB.")] = Path("out/rebuild"),
+) -> None:
+    """Rebuild the shipped model from its seed."""
+    from .shipped import training_data
+
+    svm(training_data(recorded, work), output)
+
+
+@app.command()
+def evaluate(
+    datasets: Datasets,
+    output: Folder = Path("out/evaluation"),
+    model: Annotated[str, typer.Option(help=HELP["model"])] = Settings.model,
+    min_score: Annotated[
+        float, typer.Option(min=0, max=1, help="The threshold for recall and false alarms.")
+    ] = Settings.min_score,
+    sequence: Annotated[list[str] | None, typer.Option(help="Only this sequence. May be repeated.")] = None,
+    stress: Annotated[bool, typer.Option(help="Also with useless intensity images, and at 176x144.")] = False,
+) -> None:
+    """Score a model, with plots and a sheet of its worst errors."""
+    from depth_ped_detector.io.datasets import DepthDataset
+
+    from .evaluation import report
+
+    loaded = [DepthDataset(path) for path in datasets]
+    report.print_summaries(report.evaluate(loaded, model, min_score, sequence or [], stress, output))
+    say(f"wrote scores.json, miss_rate.png and errors.png to {output}")
+
+
+@app.command()
+def paper(
+    train: Annotated[list[Path], typer.Option(help="A depth data set to train on. May be repeated.")],
+    test: Annotated[list[Path], typer.Option(help="A depth data set to test on. May be repeated.")],
+    output: Folder = Path("out/paper"),
+) -> None:
+    """Run the HDD paper's two window experiments, with DET plots."""
+    from depth_ped_detector.io.datasets import DepthDataset
+
+    from .evaluation.paper import run_experiments
+
+    results = run_experiments([DepthDataset(path) for path in train], [DepthDataset(path) for path in test], output)
+    for experiment, curves in results.items():
+        print(f"{experiment}: miss rate at 1e-4 false positives per window")
+        for name, result in curves.items():
+            counts = "{missed} of {people} people, {negatives} negatives".format(**result)
+            low, high = result["interval"]
+            print(f"  {name:20}{result['miss_rate']:7.2%} ({low:.2%} to {high:.2%}); {counts}")
+
+
+@app.command()
+def tracking(
+    model: Annotated[str, typer.Option(help=HELP["model"])] = Settings.model,
+    min_score: Annotated[float, typer.Option(help=HELP["min_score"])] = Settings.min_score,
+    crossings: Annotated[int, typer.Option(min=1, help="Clips of 5 s with three people.")] = 24,
+    drives: Annotated[int, typer.Option(min=1, help="Clips of 30 s with nobody.")] = 20,
+    seed: Seed = 0,
+) -> None:
+    """Score tracking on simulated clips from a moving camera."""
+    from .evaluation.tracks import score_tracking
+
+    for name, value in score_tracking(Settings(model=model, min_score=min_score), crossings, drives, seed).items():
+        print(f"{name}: {value:.3f}")
+
+
+def main() -> None:
+    run_command(app)

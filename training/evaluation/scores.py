@@ -1,0 +1,142 @@
+"""A detector's scores on labelled frames."""
+
+import contextlib
+import io
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+from depth_ped_detector.detector import Detector
+from depth_ped_detector.io.datasets import DepthDataset
+from depth_ped_detector.people import People
+
+from .conditions import Condition
+from .matching import FALSE_ALARM, corners, match
+
+Label = dict[str, Any]
+
+GROUPS: dict[str, Callable[[Label], bool]] = {
+    "within 1.2 m": lambda label: 0 < label.get("distance_m", 0) <= 1.2,
+    "1.2 to 3 m": lambda label: 1.2 < label.get("distance_m", 0) <= 3,
+    "3 to 5 m": lambda label: 3 < label.get("distance_m", 0) <= 5,
+    "beyond 5 m": lambda label: label.get("distance_m", 0) > 5,
+    "whole and upright": lambda label: bool(label.get("whole")),
+    "head out of view": lambda label: label.get("head_in_view") is False,
+    "children": lambda label: bool(label.get("child")),
+    "seated or in a wheelchair": lambda label: label.get("posture") in ("sitting", "wheelchair"),
+    "bending or crouching": lambda label: label.get("posture") in ("bending", "crouching"),
+    "lying": lambda label: label.get("posture") == "lying",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One frame's labels beside its detections, which come best first."""
+
+    source: DepthDataset  # of this frame alone
+    labels: list[Label]
+    people: People
+
+    @property
+    def sequence(self) -> str:
+        return str(self.source.images[0].get("sequence", ""))
+
+    @cached_property
+    def counted(self) -> list[Label]:
+        return [label for label in self.labels if not label.get("iscrowd")]
+
+    @cached_property
+    def matches(self) -> np.ndarray:
+        ignored = corners([label["bbox"] for label in self.labels if label.get("iscrowd")])
+        return match(corners(self.people.boxes), corners([label["bbox"] for label in self.counted]), ignored)
+
+    def label_scores(self) -> np.ndarray:
+        """For each counted label, its detection's score, or 0."""
+        scores = np.zeros(len(self.counted))
+        scores[self.matches[self.matches >= 0]] = self.people.scores[self.matches >= 0]
+        return scores
+
+    def within(self, metres: float) -> "Outcome":
+        labels = [label | {"iscrowd": 1} if label.get("distance_m", 0) > metres else label for label in self.labels]
+        return replace(self, labels=labels)
+
+
+def run_detector(detector: Detector, frames: Iterable[DepthDataset], condition: Condition) -> list[Outcome]:
+    outcomes = []
+    for source in frames:
+        original = source.frame(0)
+        frame = condition(original)
+        people = detector.detect(frame.depth, frame.camera, frame.intensity)
+        scale = np.tile(np.divide(original.depth.shape, frame.depth.shape)[::-1], 2)
+        outcomes.append(
+            Outcome(source, source.people[source.images[0]["id"]], replace(people, boxes=people.boxes * scale))
+        )
+    return outcomes
+
+
+def average_precision(outcomes: Sequence[Outcome]) -> tuple[float, float]:
+    """COCO's AP50 and AP."""
+    truth, found = list[Label](), list[Label]()
+    for image_id, outcome in enumerate(outcomes, 1):
+        shared = {"image_id": image_id, "category_id": 1, "area": 1}
+        for label in outcome.labels:
+            truth.append(shared | {"id": len(truth) + 1, "bbox": label["bbox"], "iscrowd": label.get("iscrowd", 0)})
+        for box, score in zip(outcome.people.boxes.tolist(), outcome.people.scores.tolist(), strict=True):
+            found.append(shared | {"id": len(found) + 1, "bbox": box, "score": score})
+    with contextlib.redirect_stdout(io.StringIO()):
+        sets = [COCO(), COCO()]
+        for coco, annotations in zip(sets, (truth, found), strict=True):
+            images = [{"id": index + 1} for index in range(len(outcomes))]
+            coco.dataset = {"images": images, "annotations": annotations, "categories": [{"id": 1}]}
+            coco.createIndex()
+        evaluation = COCOeval(sets[0], sets[1], "bbox")
+        evaluation.evaluate()
+        evaluation.accumulate()
+        evaluation.summarize()
+    return float(evaluation.stats[1]), float(evaluation.stats[0])
+
+
+def miss_curve(outcomes: Sequence[Outcome]) -> tuple[np.ndarray, np.ndarray]:
+    """False alarms a frame and miss rate, as the threshold falls."""
+    scores = np.concatenate([outcome.people.scores for outcome in outcomes])
+    matches = np.concatenate([outcome.matches for outcome in outcomes])[np.argsort(-scores, kind="stable")]
+    people = max(sum(len(outcome.counted) for outcome in outcomes), 1)
+    return np.append(0, np.cumsum(matches == FALSE_ALARM) / len(outcomes)), np.append(
+        1, 1 - np.cumsum(matches >= 0) / people
+    )
+
+
+def summarise(outcomes: Sequence[Outcome], threshold: float) -> dict[str, Any]:
+    labels = [label for outcome in outcomes for label in outcome.counted]
+    alarms = sum(int((o.people.scores[o.matches == FALSE_ALARM] >= threshold).sum()) for o in outcomes)
+    summary: dict[str, Any] = {"frames": len(outcomes), "people": len(labels), "false_alarms": alarms}
+    summary["false_alarms_per_frame"] = alarms / len(outcomes)
+    summary["blind_frames"] = sum(outcome.people.status == "blind" for outcome in outcomes)
+    if not labels:
+        return summary
+    summary["ap50"], summary["ap"] = average_precision(outcomes)
+    is_found = np.concatenate([outcome.label_scores() for outcome in outcomes]) >= max(threshold, 1e-9)
+    summary["recall"] = float(is_found.mean())
+    rates, misses = miss_curve(outcomes)
+    sampled = misses[np.searchsorted(rates, np.logspace(-2, 0, 9), side="right") - 1]
+    summary["log_average_miss_rate"] = float(np.exp(np.log(sampled.clip(1e-10)).mean()))
+    members = {name: np.array([belongs(label) for label in labels]) for name, belongs in GROUPS.items()}
+    summary["groups"] = {
+        name: {"people": int(rows.sum()), "recall": float(is_found[rows].mean())}
+        for name, rows in members.items()
+        if rows.any()
+    }
+    errors = [
+        np.linalg.norm(outcome.people.positions[row] - label["position"])
+        for outcome in outcomes
+        for row in np.flatnonzero((outcome.matches >= 0) & (outcome.people.scores >= threshold))
+        if "position" in (label := outcome.counted[outcome.matches[row]]) and label["position"][2] <= 5
+    ]
+    if errors:
+        summary["median_position_error_within_5_m"] = float(np.median(errors))
+    return summary

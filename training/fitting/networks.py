@@ -1,0 +1,139 @@
+"""Trains the two small networks: the screen thins the candidates, the verifier checks them and draws boxes."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+from depth_ped_detector.console import progress
+from depth_ped_detector.stages.cascade import BODY_DEPTH, EDGES, LOGIT
+from depth_ped_detector.stages.network import CHANNEL_STEP, Layer
+from depth_ped_detector.stages.svm import Gate
+from depth_ped_detector.stages.windows import CODE_CHANNELS
+
+from .descent import descent
+from .examples import BACKGROUND, Arrays, Entry, Example, harvest
+
+# Kernel, outputs, stride and padding of each layer before the last.
+Shape = tuple[tuple[int | tuple[int, int], int, int, int], ...]
+SCREEN: Shape = ((4, 32, 4, 1), (3, 32, 2, 1), (3, 64, 2, 1), ((3, 2), 96, 1, 0))
+VERIFIER: Shape = (
+    (4, 32, 2, 1),
+    (2, 32, 2, 0),
+    (3, 32, 1, 1),
+    (3, 64, 2, 1),
+    (3, 64, 1, 1),
+    (3, 128, 2, 1),
+    ((3, 2), 192, 1, 0),
+)
+_BATCH = 256
+_MIRRORED_EDGES = [2, 1, 0, 3]
+
+
+def collect_patches(entries: Sequence[Entry], gate: Gate) -> Arrays:
+    return harvest(entries, partial(_pick, gate), "Patches for the networks")
+
+
+def _pick(gate: Gate, example: Example) -> Arrays:
+    view = example.view
+    rows = np.union1d(view.pass_coarse(example.anchors, gate), np.flatnonzero(example.on_top))
+    rows = rows[example.owners[rows] >= BACKGROUND]
+    owners = example.owners[rows]
+    # BACKGROUND is -1, and so picks the row of zeros.
+    boxes, distances = np.vstack([example.boxes, np.zeros(4)])[owners], np.append(example.distances, 0)[owners]
+    height, width = view.depth.shape
+    return {
+        "codes": view.patches(example.anchors[rows]),
+        "is_person": owners >= 0,
+        "on_top": example.on_top[rows],
+        "edges": example.edges(rows, boxes).astype(np.float32),
+        "cut_off": np.abs(boxes - (0, 0, width, height)) < 1.5,
+        "body_depth": (distances - example.anchors[rows, 2]).astype(np.float32),
+    }
+
+
+def build_network(shape: Shape) -> nn.Sequential:
+    modules: list[nn.Module] = []
+    inputs = CODE_CHANNELS.shape[1]
+    for size, outputs, stride, padding in shape:
+        modules += [nn.Conv2d(inputs, outputs, size, stride, padding, bias=False), nn.BatchNorm2d(outputs)]
+        modules.append(nn.ReLU(inplace=True))
+        inputs = outputs
+    return nn.Sequential(*modules, nn.Conv2d(inputs, CHANNEL_STEP, 1))
+
+
+def export_layers(network: nn.Sequential) -> tuple[Layer, ...]:
+    """The network for the detector's own kernel, with batch norm folded into the weights."""
+    modules = list(network.eval())
+    layers = []
+    for module, following in zip(modules, [*modules[1:], None], strict=True):
+        if isinstance(module, nn.Conv2d):
+            fused = fuse_conv_bn_eval(module, following) if isinstance(following, nn.BatchNorm2d) else module
+            assert fused.bias is not None
+            weights = fused.weight.detach().permute(2, 3, 1, 0).contiguous().numpy()
+            layers.append(Layer(weights, fused.bias.detach().numpy(), fused.stride[0], int(fused.padding[0])))
+    return tuple(layers)
+
+
+def _judge_boxes(outputs: torch.Tensor, batch: dict[str, torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:
+    """For each patch: the verdict that it deserves, and the loss of its box."""
+    edges, truth, is_person = outputs[:, EDGES], batch["edges"], batch["is_person"]
+    # The detector clips boxes to the frame, so an edge beyond it is no error.
+    beyond = (edges - truth) * torch.tensor([-1, -1, 1, 1]) > 0
+    edges = torch.where(batch["cut_off"] & beyond, truth, edges)
+    sizes = (truth[:, 2:] - truth[:, :2]).clamp(min=0.2)
+    box_loss = functional.smooth_l1_loss(
+        edges / sizes.repeat(1, 2), truth / sizes.repeat(1, 2), reduction="none", beta=0.03
+    )
+    depth_loss = functional.smooth_l1_loss(outputs[:, BODY_DEPTH], batch["body_depth"], reduction="none", beta=0.05)
+
+    # A person with a bad box is a false alarm to a user, so the verdict includes the box's quality.
+    with torch.no_grad():
+        shared = (edges[:, 2:].minimum(truth[:, 2:]) - edges[:, :2].maximum(truth[:, :2])).clamp(min=0).prod(1)
+        overlap = shared / ((edges[:, 2:] - edges[:, :2]).clamp(min=0).prod(1) + sizes.prod(1) - shared)
+        target = is_person * ((overlap - 0.15) / 0.5).clamp(0.2, 1)
+    return target, is_person * (box_loss.sum(1) + 0.5 * depth_loss)
+
+
+def fit_networks(
+    patches: Arrays, samples: int, rng: np.random.Generator
+) -> tuple[tuple[Layer, ...], tuple[Layer, ...]]:
+    """The screen and the verifier, trained side by side on the same batches."""
+    torch.manual_seed(int(rng.integers(2**31)))
+    screen, verifier = build_network(SCREEN), build_network(VERIFIER)
+    networks = nn.ModuleList([screen, verifier]).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    steps = max(samples // _BATCH, 10)
+    descend = descent(networks, steps)
+    # bfloat16 is only faster on processors that have instructions for it.
+    half = torch.cpu._is_avx512_bf16_supported()
+    channels = torch.from_numpy(CODE_CHANNELS).to(torch.bfloat16 if half else torch.float32)
+    tensors = {name: torch.from_numpy(values) for name, values in patches.items()}
+    # Background that the network has mastered comes up less often.
+    urgency = np.ones(len(patches["codes"]), np.float32)
+    queue = np.empty(0, np.int64)
+    for step in progress(range(steps), "Training the networks"):
+        while len(queue) < _BATCH:
+            queue = np.append(queue, rng.permutation(np.flatnonzero(rng.random(len(urgency)) < urgency)))
+        rows, queue = queue[:_BATCH], queue[_BATCH:]
+        batch = {name: values[torch.from_numpy(rows)] for name, values in tensors.items()}
+        if step % 2:
+            batch["codes"], batch["cut_off"] = batch["codes"].flip(2), batch["cut_off"][:, _MIRRORED_EDGES]
+            batch["edges"] = batch["edges"][:, _MIRRORED_EDGES] * torch.tensor([-1, 1, -1, 1])
+        inputs = functional.embedding(batch["codes"].int(), channels).permute(0, 3, 1, 2)
+        with torch.autocast("cpu", torch.bfloat16, enabled=half):
+            screened, outputs = (network(inputs).flatten(1).float() for network in networks)
+        target, box_loss = _judge_boxes(outputs, batch)
+        verdict_loss = sum(
+            functional.binary_cross_entropy_with_logits(result[:, LOGIT], target, reduction="none")
+            for result in (screened, outputs)
+        )
+        loss = verdict_loss + box_loss
+        descend(loss.mean())
+        urgency[rows] = np.where(
+            batch["is_person"], np.where(batch["on_top"], 1, 0.4), (loss.detach() * 10).clamp(0.08, 1)
+        )
+    return export_layers(screen), export_layers(verifier)

@@ -1,0 +1,107 @@
+"""Simulated video: a robot's camera on the move, with exact tracks."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from depth_ped_detector.camera import Pose
+from depth_ped_detector.frame import Frame
+from psgan_augmentor.render.bodies import Figure
+from psgan_augmentor.render.mesh import Mesh, box
+from psgan_augmentor.render.postures import gait
+from psgan_augmentor.render.raster import Canvas
+from psgan_augmentor.render.sensors import Sensor
+
+from .cast import Actor
+from .furniture import FURNITURE
+from .labels import annotate
+from .scenes import Lens, Stage
+
+FRAME_ID = "camera_depth_optical_frame"
+_STRIDE = 0.8  # two steps, as a share of stature
+_START_NS = 1_000_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Walker:
+    figure: Figure
+    start: np.ndarray  # x and y on the floor
+    velocity: np.ndarray
+
+    def at(self, time: float) -> tuple[Actor, Pose]:
+        speed, (x, y) = math.hypot(*self.velocity), self.start + self.velocity * time
+        body = self.figure.posed(gait(2 * math.pi * speed * time / (_STRIDE * self.figure.stature), min(speed, 1.1)))
+        return Actor(body, "walking", body.mesh, []), Pose.on_floor(
+            x, y, math.atan2(self.velocity[1], self.velocity[0])
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    lens: Lens
+    sensor: Sensor
+    room: Mesh
+    camera_at: Callable[[float], Pose]
+    walkers: list[Walker]
+    seconds: float
+
+    def frames(
+        self, rate: float, rng: Generator, intensity: bool = False
+    ) -> Iterator[tuple[Frame, list[dict[str, Any]]]]:
+        """Each frame, with its pose, and its labels. A label's `track_id` counts the walkers from 1."""
+        for index in range(round(self.seconds * rate)):
+            time, camera = index / rate, self.lens.intrinsics()
+            stage = Stage(canvas := Canvas.empty(self.lens.height, self.lens.width, camera, self.camera_at(time)))
+            canvas.draw(self.room)
+            for walker in self.walkers:
+                stage.put(*walker.at(time))
+            depth = self.sensor.measure(canvas, rng)
+            grey = self.sensor.photograph(canvas, rng) if intensity else None
+            frame = Frame(depth, camera, grey, _START_NS + round(time * 1e9), FRAME_ID, pose=canvas.pose)
+            yield frame, annotate(stage, depth)
+
+
+def hall(length: float, clear: float, pieces: int, rng: Generator) -> Mesh:
+    """A room along x, furnished outside an aisle that is `clear` metres wide."""
+    width, height = clear + 5, rng.uniform(2.6, 4)
+    meshes = [box((length / 2 - 1, 0, height / 2), (length + 2, width, height))]
+    for index in rng.integers(len(FURNITURE), size=pieces):
+        piece = FURNITURE[index](rng).moved(Pose.on_floor(0, 0, rng.uniform(0, 2 * np.pi)))
+        offset = clear / 2 + np.abs(piece.vertices[:, 1]).max() + rng.uniform(0, 1.2)
+        meshes.append(piece.shifted((rng.uniform(1, length), offset * rng.choice([-1, 1]), 0)))
+    return Mesh.join(meshes)
+
+
+def _driving(speed: float, sway: float, rng: Generator) -> Callable[[float], Pose]:
+    height = rng.uniform(0.6, 1.4)
+    mount, phase = Pose.from_mount(height, 0.25 * (height - 0.8)), rng.uniform(0, 2 * np.pi)
+    return lambda time: Pose.on_floor(speed * time, 0, sway * math.sin(0.8 * time + phase)) @ mount
+
+
+def crossing(lens: Lens, rng: Generator, people: int = 3) -> Clip:
+    """People cross the aisle from both sides, one behind another, while the robot drives towards them."""
+    walkers = []
+    for index, x in enumerate(3.8 + 0.85 * rng.permutation(people)):
+        side, speed = (-1) ** index, rng.uniform(0.7, 1.4)
+        start = np.array([x, side * speed * rng.uniform(2, 3)])
+        walkers.append(Walker(Figure(rng), start, np.array([rng.normal(0, 0.05), -side * speed])))
+    camera = _driving(rng.uniform(0.2, 0.45), 0.2, rng)
+    back_row = [FURNITURE[rng.integers(len(FURNITURE))](rng).moved(Pose.on_floor(7.3, y, np.pi)) for y in range(-4, 5)]
+    return Clip(
+        lens, Sensor.random(lens.kind, rng), Mesh.join([hall(8, 8, 8, rng), *back_row]), camera, walkers, seconds=5
+    )
+
+
+def empty_drive(lens: Lens, rng: Generator) -> Clip:
+    """Half a minute through a furnished room with nobody in it."""
+    return Clip(lens, Sensor.random(lens.kind, rng), hall(20, 1.4, 45, rng), _driving(0.55, 0.45, rng), [], seconds=30)
+
+
+def approach(lens: Lens, rng: Generator, child: bool = False) -> Clip:
+    """Somebody walks from 2 m right up to the lens."""
+    walker = Walker(Figure(rng, child), np.array([2.0, rng.normal(0, 0.05)]), np.array([-0.85, 0]))
+    return Clip(lens, Sensor.random(lens.kind, rng), hall(5, 1.6, 8, rng), _driving(0, 0, rng), [walker], seconds=2)

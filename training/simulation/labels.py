@@ -1,0 +1,60 @@
+"""Exact COCO annotations from a rendered scene."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from pycocotools import mask as coco_mask
+
+from .scenes import FARTHEST_M, Stage
+
+# With less than this in view, nobody could tell a person from a thing: the region is ignored.
+MIN_VISIBLE_M2, MIN_VISIBLE_PX, MIN_UNCOVERED = 0.11, 60, 0.3
+
+
+def annotate(stage: Stage, depth: np.ndarray) -> list[dict[str, Any]]:
+    canvas, annotations = stage.canvas, []
+    height, width = depth.shape
+    for owner, (actor, place) in enumerate(stage.cast, 1):
+        mask = canvas.owner == owner
+        pixels = int(np.count_nonzero(mask))
+        if not pixels:
+            continue
+        to_camera = canvas.pose.inverse() @ place
+        distance = float(np.median(canvas.depth[mask]))
+        measured = int(np.count_nonzero(depth[mask]))
+        area = measured * distance**2 / (canvas.camera.fx * canvas.camera.fy)
+        left, top, box_width, box_height = cv2.boundingRect(mask.view(np.uint8))
+        outline = canvas.camera.project(to_camera.apply(actor.body.mesh.vertices))
+        low, high = outline.min(0), outline.max(0)
+        head_u, head_v = canvas.camera.project(to_camera.apply(actor.body.joints["head"]))
+        in_frame = bool((low >= 0).all() and (high < (width, height)).all())
+        # A sliver at the frame's side or behind a neighbour has area, but no shape.
+        sliver = box_width < 0.45 * (high[0] - low[0]) and box_width * distance / canvas.camera.fx < 0.25
+        too_little = area < MIN_VISIBLE_M2 * (actor.body.stature / 1.72) ** 2 or measured < MIN_VISIBLE_PX
+        u, v = outline[((outline >= 0) & (outline < (width, height))).all(1)].astype(int).T
+        hidden = mask[v, u].sum() <= MIN_UNCOVERED * len(u)
+        segmentation = coco_mask.encode(np.asfortranarray(mask))
+        annotations.append(
+            {
+                "category_id": 1,
+                "bbox": [left, top, box_width, box_height],
+                "area": pixels,
+                "iscrowd": int(too_little or sliver or hidden or measured < pixels / 2 or distance > FARTHEST_M),
+                "segmentation": {"size": [height, width], "counts": segmentation["counts"].decode()},
+                "synthetic": True,
+                "track_id": owner,
+                "distance_m": round(distance, 3),
+                "position": to_camera.apply(actor.body.centre).round(3).tolist(),
+                "posture": actor.posture,
+                "child": bool(actor.child),
+                "head_in_view": bool(0 <= head_u < width and 0 <= head_v < height),
+                "whole": bool(
+                    in_frame
+                    and actor.posture in ("walking", "standing")
+                    and box_height > 0.95 * (high[1] - low[1])
+                    and pixels > 0.3 * np.prod(high - low)
+                ),
+            }
+        )
+    return annotations

@@ -1,0 +1,130 @@
+"""Writes a depth data set of independent simulated frames."""
+
+import json
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from depth_ped_detector.camera import Pose
+from depth_ped_detector.errors import InputError
+from depth_ped_detector.floor import fit_floor
+from depth_ped_detector.io.datasets import FORMAT_VERSION, VERSION_KEY, DepthDataset
+from psgan_augmentor.render.raster import Canvas
+from psgan_augmentor.render.sensors import KINDS, Sensor
+
+from ..parallel import run_jobs
+from .cast import random_actor
+from .furniture import FURNITURE
+from .labels import annotate
+from .scenes import LENS_SHARES, LENSES, Stage, random_mount
+
+# A batch of frames shares a cast and a store of furniture, which are slow to build.
+BATCH = 100
+_ACTORS, _PIECES = 60, 90
+_REAL_ROOM_SHARE = 0.25
+
+Record = tuple[dict[str, Any], list[dict[str, Any]]]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    frames: int
+    seed: int = 0
+    lens: str | None = None  # one of LENSES; None for a mix
+    rooms: Path | None = None  # a depth data set whose person-free frames serve as rooms too
+    intensity_share: float = 1.0
+
+
+def simulate(recipe: Recipe, folder: Path) -> None:
+    if recipe.lens is not None and recipe.lens not in LENSES:
+        raise InputError(f"unknown camera {recipe.lens!r}: choose from {', '.join(LENSES)}")
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty: choose a new folder")
+    for name in ("depth", "intensity"):
+        (folder / name).mkdir(parents=True)
+    images, annotations = [], list[dict[str, Any]]()
+    for records in run_jobs(partial(_write_batch, recipe, folder), range(0, recipe.frames, BATCH), "Simulating"):
+        for image, people in records:
+            images.append(image)
+            for person in people:
+                annotations.append({"id": len(annotations) + 1, "image_id": image["id"], **person})
+    info = {"description": f"Simulated depth frames, seed {recipe.seed}", VERSION_KEY: FORMAT_VERSION}
+    coco = {"info": info, "images": images, "annotations": annotations}
+    (folder / "annotations.json").write_text(json.dumps(coco | {"categories": [{"id": 1, "name": "person"}]}))
+
+
+def _write_batch(recipe: Recipe, folder: Path, first: int) -> list[Record]:
+    rng = np.random.default_rng([recipe.seed, first])
+    indices = range(first, min(first + BATCH, recipe.frames))
+    actors = [random_actor(rng) for _ in range(min(_ACTORS, 3 * len(indices)))]
+    pieces = [FURNITURE[i](rng) for i in rng.integers(len(FURNITURE), size=_PIECES)]
+    rooms = DepthDataset(recipe.rooms) if recipe.rooms else None
+    records = []
+    for index in indices:
+        backdrop = None
+        if rooms and rng.random() < _REAL_ROOM_SHARE:
+            stage, backdrop = _real_room(rooms, rng)
+            kind, furniture_count = str(rng.choice(KINDS, p=(0.6, 0.25, 0.15))), 0
+        else:
+            lens = LENSES[recipe.lens or rng.choice(list(LENSES), p=LENS_SHARES)]
+            stage = Stage(Canvas.empty(lens.height, lens.width, lens.intrinsics(), random_mount(rng)))
+            stage.build_room(rng)
+            kind, furniture_count = lens.kind, int(rng.integers(26))
+        people_count = rng.choice(7, p=(0.08, 0.2, 0.22, 0.2, 0.14, 0.1, 0.06))
+        stage.add_people([actors[i] for i in rng.integers(len(actors), size=people_count)], rng)
+        stage.add_furniture([pieces[i] for i in rng.integers(len(pieces), size=furniture_count)], rng)
+
+        sensor, canvas = Sensor.random(kind, rng), stage.canvas
+        depth = sensor.measure(canvas, rng)
+        if rng.random() < 0.4:  # registration to a colour camera leaves empty borders
+            top, bottom, left, right = (rng.random(4) ** 2 * 0.08 * depth.shape[1]).astype(int)
+            canvas.owner[:top] = canvas.owner[:, :left] = depth[:top] = depth[:, :left] = 0
+            for image in (canvas.owner, depth):
+                image[len(image) - bottom // 3 :] = image[:, image.shape[1] - right :] = 0
+        files = {"depth_file": f"depth/{index:06}.png", "file_name": f"depth/{index:06}.png"}
+        _write_image(folder / files["depth_file"], depth)
+        if rng.random() < recipe.intensity_share:
+            grey = sensor.photograph(canvas, rng)
+            files["file_name"] = f"intensity/{index:06}.jpg"
+            _write_image(
+                folder / files["file_name"], grey if backdrop is None else np.where(canvas.part, grey, backdrop)
+            )
+        camera = canvas.camera
+        record = {"id": index + 1, **files, "height": depth.shape[0], "width": depth.shape[1]}
+        record |= {"intrinsics": [camera.fx, camera.fy, camera.cx, camera.cy], "stamp": float(index)}
+        records.append((record | {"sequence": f"seed{recipe.seed}", "simulated": True}, annotate(stage, depth)))
+    return records
+
+
+def _write_image(path: Path, pixels: np.ndarray) -> None:
+    path.write_bytes(cv2.imencode(path.suffix, pixels)[1].tobytes())
+
+
+def _real_room(rooms: DepthDataset, rng: Generator) -> tuple[Stage, np.ndarray | None]:
+    """A recorded frame as the scene, turned and stretched so that a few rooms give many shapes."""
+    empty = [index for index, image in enumerate(rooms.images) if not rooms.people[image["id"]]]
+    if not empty:
+        raise InputError(f"{rooms.file} has no frame without people to use as a room")
+    frame = rooms.frame(empty[rng.integers(len(empty))])
+    lens, (height, width) = LENSES["kinect1"], frame.depth.shape
+    zoom = lens.width / width * rng.uniform(1, 1.35)
+    centre = np.array([width, height]) / 2
+    warp = cv2.getRotationMatrix2D(tuple(centre), rng.normal(0, 4), zoom)
+    warp[:, 2] += np.array([lens.width, lens.height]) / 2 - centre
+    flip = slice(None, None, rng.choice([-1, 1]))
+    depth, grey = (
+        None if image is None else cv2.warpAffine(image, warp, (lens.width, lens.height), flags=flags)[:, flip]
+        for image, flags in ((frame.depth, cv2.INTER_NEAREST), (frame.intensity, cv2.INTER_LINEAR))
+    )
+    assert depth is not None
+    depth = depth * np.float32(rng.uniform(0.8, 1.6))
+    camera = replace(lens, focal=frame.camera.fx * zoom).intrinsics()
+    pose = fit_floor(depth, camera) or Pose.from_mount(rng.uniform(1.1, 1.6), rng.uniform(0, 0.3))
+    canvas = Canvas.empty(lens.height, lens.width, camera, pose)
+    canvas.depth[depth > 0] = depth[depth > 0] / 1000
+    return Stage(canvas), None if grey is None else cv2.normalize(grey, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
