@@ -9,7 +9,7 @@ import yaml
 from ament_index_python.packages import get_package_share_directory
 from launch.actions import DeclareLaunchArgument, GroupAction, IncludeLaunchDescription, OpaqueFunction
 from launch.launch_description_sources import PythonLaunchDescriptionSource
-from launch_ros.actions import Node
+from launch_ros.actions import Node, SetRemap
 
 from depth_ped_detector.ros.nav2 import merge_parameters
 from launch import LaunchDescription
@@ -29,15 +29,14 @@ def start(context: Any) -> list[Any]:
     with tempfile.NamedTemporaryFile("w", suffix=".yaml", delete=False) as merged:
         yaml.safe_dump(parameters, merged)
     monitor = parameters["collision_monitor"]["ros__parameters"]
-    actions = [
-        include(
-            "depth_ped_detector",
-            "detect.launch.py",
-            base_frame=given.get("base_frame") or monitor.get("base_frame_id", "base_footprint"),
-        ),
-        include("nav2_bringup", "navigation_launch.py", params_file=merged.name),
-    ]
-    if os.environ.get("ROS_DISTRO") == "humble":  # its bringup doesn't start the collision monitor
+    base_frame = given.get("base_frame") or monitor.get("base_frame_id", "base_footprint")
+    navigation = include("nav2_bringup", "navigation_launch.py", params_file=merged.name)
+    actions = [include("depth_ped_detector", "detect.launch.py", base_frame=base_frame)]
+    if os.environ.get("ROS_DISTRO") == "humble":
+        # Its bringup has no collision monitor, and sends velocities straight to the base.
+        unchecked = monitor.get("cmd_vel_in_topic", "cmd_vel_raw")
+        remaps = [SetRemap(topic, unchecked) for topic in ("cmd_vel_smoothed", "behavior_server:cmd_vel")]
+        navigation = GroupAction([*remaps, navigation])
         clock = {"use_sim_time": given["use_sim_time"].lower() == "true"}
         managed = {"autostart": True, "node_names": ["collision_monitor"]}
         actions.append(
@@ -51,7 +50,7 @@ def start(context: Any) -> list[Any]:
                 parameters=[managed, clock],
             )
         )
-    return actions
+    return [*actions, navigation]
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -8,9 +8,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from depth_ped_detector.detector import gather_evidence
+from depth_ped_detector.detector import gather_evidence, intensity_support
 from depth_ped_detector.model import Model
 from depth_ped_detector.stages.bodies import merge
+from depth_ped_detector.stages.images import as_grey
 
 from ..evaluation.matching import IGNORED, match
 from .examples import Arrays, Entry, Example, harvest
@@ -20,6 +21,9 @@ _PRIOR_STRENGTH = 2.0  # keeps a small held-out set from moving the scores far
 
 
 def calibrate(model: Model, held_out: Sequence[Entry]) -> Model:
+    if lit := [entry for entry in held_out if entry.dataset.has_intensity()]:
+        chance = harvest(lit, partial(_unrelated_support, model), "Intensity's chance level")["support"]
+        model = replace(model, chance_support=float(np.quantile(np.append(chance, 0), 0.9)))
     found = harvest(held_out, partial(_judge, model), "Calibrating")
     evidence, is_person = found["evidence"], found["is_person"]
 
@@ -31,6 +35,13 @@ def calibrate(model: Model, held_out: Sequence[Entry]) -> Model:
     # No evidence may count against a person: that is what makes intensity safe to add.
     fit = minimize(loss, UNCALIBRATED, jac=True, bounds=[(0, None)] * 4 + [(None, None)])
     return replace(model, calibration=fit.x.astype(np.float32))
+
+
+def _unrelated_support(model: Model, example: Example) -> Arrays:
+    assert example.grey is not None
+    view, anchors = example.view, example.anchors[example.on_top]
+    hog = view.hog(as_grey(example.grey[::-1, ::-1]), anchors)
+    return {"support": intensity_support(model, hog, view.hdd(anchors), np.ones(len(anchors), bool))}
 
 
 def _judge(model: Model, example: Example) -> Arrays:

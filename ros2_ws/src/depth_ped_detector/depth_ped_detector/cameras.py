@@ -38,7 +38,9 @@ def looks_like_intensity(topic: str) -> bool:
 
 
 def looks_like_depth(topic: str) -> bool:
-    if re.search("confidence|noise|debug_image", topic) or (looks_like_intensity(topic) and "aligned_depth" not in topic):
+    if re.search("confidence|noise|debug_image", topic) or (
+        looks_like_intensity(topic) and "aligned_depth" not in topic
+    ):
         return False
     return re.search("depth|distance|stereo/image", topic, re.IGNORECASE) is not None
 

@@ -19,8 +19,9 @@ from .stages.windows import CODE_CHANNELS, PATCH_BORDER, expand_codes
 
 LOWEST_SCORE = 0.002
 # Intensity settles doubts. Outside these verifier logits, depth has decided already.
-_DOUBT = (-2.0, 2.0)
+_DOUBT = (-0.3, 1.1)
 _HOPELESS = -4.0
+_DOUBTFUL_ANCHORS = 24  # keeps a cluttered room from costing much more than a bare one
 
 
 class Detector:
@@ -60,7 +61,7 @@ def gather_evidence(
     """Runs the cascade. For each anchor that survives: its body, and its EVIDENCE."""
     if len(anchors) > MAX_ANCHORS:  # the nearest matter most
         anchors = anchors[np.argsort(anchors[:, 2])[:MAX_ANCHORS]]
-    anchors = anchors[view.pass_coarse(anchors, model.gate)]
+    anchors = anchors[view.pass_coarse(anchors, model.gate, _DOUBTFUL_ANCHORS)]
     inputs = expand_codes(view.patches(anchors), CODE_CHANNELS, PATCH_BORDER)
     screened = run_network(model.screen, inputs)[:, LOGIT]
     passed = view.pass_screen(anchors, screened)
@@ -75,9 +76,14 @@ def gather_evidence(
     evidence[:, 0], evidence[:, 1], evidence[:, 2], evidence[:, 4] = outputs[:, LOGIT], screened[passed], margins, 1
     in_doubt = (evidence[:, 0] > _DOUBT[0]) & (evidence[:, 0] < _DOUBT[1])
     if intensity is not None and in_doubt.any():
-        doubted = anchors[in_doubt]
-        from_hog = model.fused.products(view.hog(as_grey(intensity), doubted), len(doubted), start=FINE_LENGTH)
-        fused = model.fused.best(model.fused.products(hdd, len(anchors))[in_doubt] + from_hog)
-        # Only a gain counts, so a useless image can't hide anybody; a flat one has no HOG, and no say.
-        evidence[in_doubt, 3] = np.maximum(fused - margins[in_doubt], 0) * from_hog.any(axis=1)
+        support = intensity_support(model, view.hog(as_grey(intensity), anchors[in_doubt]), hdd, in_doubt)
+        # Only support beyond chance counts, so a useless image neither hides nor invents anybody.
+        evidence[in_doubt, 3] = np.maximum(support - model.chance_support, 0)
     return bodies.draw_boxes(anchors, outputs, view.camera, view.depth.shape), evidence
+
+
+def intensity_support(model: Model, hog: np.ndarray, hdd: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The HOG half of the fused SVM's margin, for the `hdd` windows that the mask `rows` picks."""
+    from_hog = model.fused.products(hog, int(rows.sum()), start=FINE_LENGTH)
+    margins = model.fused.products(hdd, len(rows))[rows] + from_hog + model.fused.bias
+    return from_hog[np.arange(len(from_hog)), margins.argmax(axis=1)]

@@ -22,7 +22,7 @@ from .stages.windows import CODE_CHANNELS, PATCH, PATCH_BORDER
 # The version covers the windows and descriptors too: weights mean nothing without them.
 FORMAT_VERSION = 1
 MAX_BYTES = 64 * 2**20
-EVIDENCE = ("verifier logit", "screen logit", "depth SVM margin", "fused SVM gain", "one")
+EVIDENCE = ("verifier logit", "screen logit", "depth SVM margin", "intensity support", "one")
 _NETWORKS = ("screen", "verifier")
 _SVM_LENGTHS = {"depth": FINE_LENGTH, "fused": 2 * FINE_LENGTH}
 
@@ -35,6 +35,7 @@ class Model:
     screen: tuple[Layer, ...]
     verifier: tuple[Layer, ...]
     calibration: np.ndarray  # a score's log odds are these weights times the EVIDENCE
+    chance_support: float = 0.0  # what an unrelated intensity image rarely adds to the fused margin
 
     @classmethod
     def load(cls, path: str | PathLike[str] | None = None) -> Model:
@@ -63,10 +64,12 @@ class Model:
             )
         shapes = {"weights": (COARSE_LENGTH, GATE_UNITS), "bias": (GATE_UNITS,), "output": (GATE_UNITS + 1,)}
         parts["gate"] = Gate(**{name: _numbers(arrays, f"gate.{name}", *shape) for name, shape in shapes.items()})
+        parts["chance_support"] = max(_numbers(arrays, "chance_support").item(), 0)
         return cls(**parts, calibration=_numbers(arrays, "calibration", len(EVIDENCE)))
 
     def save(self, path: Path) -> None:
         arrays: dict[str, Any] = {"version": FORMAT_VERSION, "calibration": self.calibration}
+        arrays["chance_support"] = self.chance_support
         arrays["gate.output"] = self.gate.output
         parts: dict[str, Gate | Svm | Layer] = {name: getattr(self, name) for name in ("gate", *_SVM_LENGTHS)}
         for name in _NETWORKS:

@@ -32,9 +32,9 @@ def obstacle_points(report: Report) -> np.ndarray:
     clouds = [np.empty(0, POINT)]
     rows = zip(report.to_level.apply(people.positions), extents(report, people), people.ids, velocities, strict=True)
     for (x, y, z), (width, height), track_id, velocity in rows:
-        # A fitted floor may be a table, and an unknown one may be anywhere below: reach down further.
-        lowest = {"fit": min(z - 1.0, 0.1), "unknown": z - 1.7}.get(report.floor_source, min(z, 0.1))
-        heights = np.arange(lowest, min(max(z + height / 2, lowest + 0.5), lowest + 3), _LEVEL_STEP_M)
+        # A fitted floor may be a table, and odom's origin may be above the floor: reach down further.
+        lowest = min(z - {"parameters": 0, "unknown": 1.7}.get(report.floor_source, 1.0), 0.1)
+        heights = np.arange(lowest, min(z + max(height / 2, 0.4), lowest + 3), _LEVEL_STEP_M)
         lying = report.floor_source != "unknown" and z < 0.3 and height < 1.2
         radius = LYING_RADIUS_M if lying else min(max(width / 2, MIN_RADIUS_M), LYING_RADIUS_M)
         ring = _RING[:: 1 if radius > 0.4 else 2] * radius + (x, y, 0)

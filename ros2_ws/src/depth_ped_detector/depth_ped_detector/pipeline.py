@@ -15,9 +15,11 @@ from .settings import Settings
 from .stages.blindness import TOO_NEAR_M
 from .tracking import Tracker
 
-_REFIT_S = 1.0
+_REFIT_S = 4.0  # a mount is rigid, and a fit costs as much as a detection
 _HELD_S = 0.7  # how long a missed person stays an obstacle while their place isn't seen to be free
 _CLOSE_M = 1.2
+_SURE_ODDS = 9  # times the threshold's odds: a score of 0.9 at the default
+_CONFIRMING_FRAMES, _NO_WAIT_M = 3, 1.5
 _OPTICAL_IN_LINK = Pose.from_mount(0, 0)
 
 
@@ -49,6 +51,8 @@ class Pipeline:
     def process(self, frame: Frame) -> Report:
         settings = self.settings
         is_link = PRESETS[settings.camera].link_frame and "optical" not in frame.frame_id
+        # No supported mount looks at the ceiling, so a frame whose z is up isn't optical.
+        is_link |= frame.pose is not None and frame.pose.rotation[2, 2] > 0.6
         to_header = _OPTICAL_IN_LINK if is_link else Pose.identity()
         pose = frame.pose @ to_header if frame.pose else None
         frame_id, to_output = (
@@ -74,19 +78,31 @@ class Pipeline:
         if frame.distortion:
             people = replace(people, positions=frame.distortion.correct(people.positions))
         people = self.tracker.update(people, frame.stamp, pose)
+        if frame.image_id is None:  # a data set's frames are too far apart to confirm each other
+            people = self._confirmed(people)
         missed, vanished = self._recall_missed(frame, people, pose)
         if vanished and not people.blind_reason:
             people = replace(people, blind_reason="a person came nearer than the camera can measure")
         return Report(frame, people, missed, frame_id, to_output, *self._level(frame, pose), to_header)
 
+    def _confirmed(self, people: People) -> People:
+        """Holds back a new, doubtful and distant detection for a few frames: most of those are flickers."""
+        assert people.ids is not None
+        threshold = self.settings.min_score
+        is_sure = people.scores * (1 - threshold) >= _SURE_ODDS * threshold * (1 - people.scores)
+        trusted = set(people.ids[is_sure | (people.positions[:, 2] < _NO_WAIT_M)].tolist()) | self._last_seen.keys()
+        trusted |= {track.id for track in self.tracker.tracks if track.streak >= _CONFIRMING_FRAMES}
+        return people[np.array([track_id in trusted for track_id in people.ids], bool)]
+
     def _recall_missed(self, frame: Frame, people: People, pose: Pose | None) -> tuple[People, bool]:
         """Those whose place isn't seen to be free, and whether one of them vanished into a hole close by."""
         assert people.ids is not None
         seen = {int(track_id): people[np.array([row])] for row, track_id in enumerate(people.ids)}
-        self._last_seen = {track.id: seen.get(track.id) or self._last_seen[track.id] for track in self.tracker.tracks}
+        known = self._last_seen | seen
+        self._last_seen = {track.id: known[track.id] for track in self.tracker.tracks if track.id in known}
         missed, vanished = [], False
         for track in self.tracker.tracks:
-            if track.id in seen or track.hits < 2:
+            if track.id in seen or track.id not in known or track.hits < 2:
                 continue
             last = self._last_seen[track.id]
             position = pose.inverse().apply(track.position) if pose else track.position

@@ -27,6 +27,7 @@ class Track:
     covariance: float = 0.0
     speed_variance: float = _FIRST_SPEED_VARIANCE
     hits: int = 1
+    streak: int = 1  # frames in a row with a detection
 
     def predict(self, dt: float) -> None:
         self.position = self.position + self.velocity * dt
@@ -41,7 +42,7 @@ class Track:
         self.speed_variance -= self.covariance**2 / total
         self.covariance *= variance / total
         self.variance *= variance / total
-        self.seen, self.hits = stamp, self.hits + 1
+        self.seen, self.hits, self.streak = stamp, self.hits + 1, self.streak + 1
 
 
 class Tracker:
@@ -67,6 +68,7 @@ class Tracker:
         self.tracks = [track for track in self.tracks if stamp - track.seen <= MEMORY_S]
         for track in self.tracks:
             track.predict(stamp - self._stamp)
+            track.streak *= track.seen == self._stamp
         self._stamp, self._pose = stamp, pose
 
         positions = pose.apply(people.positions) if pose else people.positions

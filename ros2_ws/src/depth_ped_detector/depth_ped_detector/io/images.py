@@ -31,12 +31,17 @@ def encoding_of(message: Any) -> str:
     return str(message.format.partition(";")[0] if hasattr(message, "format") else message.encoding).strip()
 
 
+def raw_depth(message: Any) -> np.ndarray:
+    """A view of an uncompressed message's pixels, in its own unit."""
+    if message.encoding not in DEPTH_ENCODINGS:
+        raise InputError(f"unknown depth encoding {message.encoding!r}: expected 16UC1, mono16 or 32FC1")
+    return _raw_pixels(message, DEPTH_ENCODINGS[message.encoding], 1)
+
+
 def decode_depth(message: Any) -> np.ndarray:
     """uint16 millimetres."""
     if not hasattr(message, "format"):
-        if message.encoding not in DEPTH_ENCODINGS:
-            raise InputError(f"unknown depth encoding {message.encoding!r}: expected 16UC1, mono16 or 32FC1")
-        return as_millimetres(_raw_pixels(message, DEPTH_ENCODINGS[message.encoding], 1))
+        return as_millimetres(raw_depth(message))
     if "jpeg" in message.format or bytes(message.data[:2]) == _JPEG:
         raise InputError("JPEG holds 8 bits and destroys depth: use the raw or the compressedDepth topic")
     pixels = _decompress(message)

@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from ..errors import InputError
 from ..frame import Frame
 from ..io.images import stamp_ns
 from .node import NAME, OUTPUTS
-from .player import Player
+from .player import Player, make_room_for_images
 from .types import message_class
 
 _KINDS = OUTPUTS | {"stop": "sensor_msgs/PointCloud2", "/diagnostics": "diagnostic_msgs/DiagnosticArray"}
@@ -35,6 +36,9 @@ class Harness(ExitStack):
             ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
             ROS_LOCALHOST_ONLY="1" * (os.environ.get("ROS_DISTRO") == "humble"),
         )
+        # The node gets DDS's defaults, as it would from a user.
+        inherited = {name: value for name, value in os.environ.items() if not value.endswith("large_images.xml")}
+        make_room_for_images()
         context = rclpy.Context()
         rclpy.init(args=[], context=context, domain_id=domain)
         self.callback(context.try_shutdown)
@@ -43,10 +47,11 @@ class Harness(ExitStack):
         self.executor = SingleThreadedExecutor(context=context)
         self.executor.add_node(self.peer)
         self.heard: dict[str, list[Any]] = {}
+        self.listeners: dict[str, Any] = {}
 
         self._log = Path(self.enter_context(tempfile.TemporaryDirectory())) / "node.log"
         command = [sys.executable, "-m", "depth_ped_detector", "node", "--ros-args", "-r", f"__ns:=/{namespace}"]
-        environment = os.environ | {"ROS_DOMAIN_ID": str(domain), "ROS_LOG_DIR": str(self._log.parent)}
+        environment = inherited | {"ROS_DOMAIN_ID": str(domain), "ROS_LOG_DIR": str(self._log.parent)}
         with self._log.open("w") as log:
             self.process = subprocess.Popen([*command, *ros_arguments], env=environment, stdout=log, stderr=log)
         self.callback(self.interrupt)
@@ -66,10 +71,11 @@ class Harness(ExitStack):
         """Collects these outputs in `heard`, once the node offers them."""
         for name in names:
             topic, self.heard[name] = name if name.startswith("/") else f"{NAME}/{name}", []
-            subscription = self.peer.create_subscription(
-                message_class(_KINDS[name]), topic, self.heard[name].append, 100
+            kind = message_class(_KINDS[name])
+            self.listeners[name] = self.peer.create_subscription(kind, topic, self.heard[name].append, 100)
+            self.wait(
+                partial(self.peer.count_publishers, self.listeners[name].topic_name), COLD_START_S, f"offer {topic}"
             )
-            self.wait(lambda s=subscription: self.peer.count_publishers(s.topic_name), COLD_START_S, f"offer {topic}")  # type: ignore[misc]
 
     def connect(self, with_intensity: bool) -> Player:
         player = Player(self.peer, with_intensity)

@@ -1,5 +1,6 @@
 """The managed detector node: parameters, publishers and the watchdog."""
 
+import gc
 import sys
 import time
 from typing import Any
@@ -68,6 +69,7 @@ class DetectorNode(LifecycleNode):
         self.get_logger().info("Compiling the kernels before subscribing: slow on the first start, then cached")
         self._pipeline.detector.warm_up()
         decode_rvl(_EMPTY_RVL)
+        gc.freeze()  # a full collection over numba's objects would delay a frame by tens of milliseconds
         for name, kind in OUTPUTS.items():
             if is_installed(package := kind.partition("/")[0]):
                 self._outputs[name] = self.create_publisher(message_class(kind), f"~/{name}", 10)

@@ -1,5 +1,6 @@
 """Plays a recording into the node. Unlike `ros2 bag play` it finds the topics, and waits for the node."""
 
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,14 @@ from .context import ros_context
 from .types import is_installed, make_message, message_class
 
 _LONGEST_PAUSE_S = 1.0
+
+
+def make_room_for_images() -> None:
+    """Before rclpy starts, in a process that publishes images. A user's own Fast DDS profile wins."""
+    old, new = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
+    if old not in os.environ and new not in os.environ:
+        name = old if os.environ.get("ROS_DISTRO") in ("humble", "iron", "jazzy") else new
+        os.environ[name] = str(Path(__file__).with_name("large_images.xml"))
 
 
 class Player:
@@ -50,6 +59,7 @@ class Player:
 
 
 def run(source: Path, topics: Topics, loop: bool, arguments: list[str]) -> None:
+    make_room_for_images()
     with open_frames(source, Settings(), topics) as frames, ros_context(arguments):
         node = rclpy.create_node("depth_ped_player")
         player = Player(node, frames.has_intensity())

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from rclpy.node import Node
 
@@ -11,6 +12,7 @@ from ..cameras import PRESETS, looks_like_depth
 from ..errors import InputError
 from ..frame import Frame
 from ..io.frames import build_frame
+from ..io.images import raw_depth
 from ..pipeline import Pipeline, Report
 from ..settings import DEFAULT_TRACKING_FRAME
 from .health import Health
@@ -19,6 +21,7 @@ from .mailbox import Delivery, Mailbox
 from .poses import PoseSource
 
 _QUIET_S = 0.2  # an input that is silent for this long may have a new publisher
+_STALLED = "the camera has stalled: its stamps don't advance"
 
 
 class Worker:
@@ -30,7 +33,7 @@ class Worker:
         image, info = "sensor_msgs/Image", "sensor_msgs/CameraInfo"
         self._info = Input(node, "depth/camera_info", preset.info, info, reliability, mailbox.put_info)
         self._intensity = Input(node, "intensity/image", preset.intensity, image, reliability, mailbox.put_intensity)
-        self._depth = Input(node, "depth/image", preset.depth, image, reliability, mailbox.put_depth)
+        self._depth = Input(node, "depth/image", preset.depth, image, reliability, self._on_depth)
         self._inputs = (self._info, self._intensity, self._depth)
         self._had_intensity = False
         self._thread = threading.Thread(target=self._run, name="detector", daemon=True)
@@ -49,6 +52,15 @@ class Worker:
                 source.follow_publishers()
         level, text = self._health.verdict(self._pipeline.settings.timeout, self._explain_silence)
         return level, text, self._health.figures() | {"dropped_frames": self._mailbox.dropped}
+
+    def _on_depth(self, message: Any) -> None:
+        """A malformed message is turned away here, before it can push a good one out of the mailbox."""
+        try:
+            if hasattr(message, "encoding"):
+                raw_depth(message)
+            self._mailbox.put_depth(message)
+        except InputError as error:
+            self._health.record_bad(str(error))
 
     def _expects_intensity(self) -> bool:
         return self._pipeline.settings.use_intensity and self._intensity.has_publisher
@@ -81,9 +93,10 @@ class Worker:
             raise InputError("a frame waited too long for its camera info")
         intensity = delivery.intensity if settings.use_intensity else None
         frame = build_frame(delivery.depth, delivery.info, intensity, self._depth.topic, settings.radial_depth)
-        if self._health.is_stalled(frame.stamp_ns, settings.timeout):
-            raise InputError("the camera has stalled: its stamps don't advance")
         report = self._pipeline.process(self._with_pose(frame))
+        if self._health.is_stalled(frame.stamp_ns, settings.timeout):
+            self._publish(replace(report, people=replace(report.people, blind_reason=_STALLED)))
+            raise InputError(_STALLED)
         self._publish(report)
         self._had_intensity |= intensity is not None
         missing = (

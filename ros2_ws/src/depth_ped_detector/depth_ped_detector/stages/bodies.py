@@ -8,7 +8,8 @@ from .cascade import BODY_DEPTH, EDGES
 from .simd import kernel
 
 BODY_BAND_M = 0.35  # readings this near to a body's depth, inside its box, are the body's own
-HALF_THICKNESS_M = 0.11  # from the surface that the camera sees to the body's centre
+HALF_THICKNESS_M = 0.13  # from the surface that the camera sees to the body's centre
+TRUNK_SHARE = 0.43  # how far down a body the middle of the trunk is
 
 
 def draw_boxes(anchors: np.ndarray, outputs: np.ndarray, camera: Intrinsics, shape: tuple[int, ...]) -> np.ndarray:
@@ -83,14 +84,15 @@ def _locate(
         left, top, right, bottom = left / steps[0], top / steps[1], right / steps[0], bottom / steps[1]
         # The box's own centre counts a little, for a body with no readings at all.
         weight = 1e-3
-        u, v, z = (left + right - 1) / 2 * weight, (top + bottom - 1) / 2 * weight, depth * weight
-        for row in range(int(top), min(int(bottom) + 1, metres.shape[0])):
+        u, z = (left + right - 1) / 2 * weight, depth * weight
+        # The lowest quarter is left out: it holds swinging legs, and floor at the body's own depth.
+        for row in range(int(top), min(int(top + 0.75 * (bottom - top)) + 1, metres.shape[0])):
             for column in range(int(left), min(int(right) + 1, metres.shape[1])):
                 reading = metres[row, column]
                 share = 1 - ((reading - depth) / BODY_BAND_M) ** 2
                 if share > 0 and reading > 0:
-                    weight, u, v, z = weight + share, u + share * column, v + share * row, z + share * reading
-        x, y = (u / weight - cx) / fx, (v / weight - cy) / fy
+                    weight, u, z = weight + share, u + share * column, z + share * reading
+        x, y = (u / weight - cx) / fx, (top + TRUNK_SHARE * (bottom - top) - 0.5 - cy) / fy
         z = z / weight + HALF_THICKNESS_M / np.sqrt(1 + x * x + y * y)
         positions[n, 0], positions[n, 1], positions[n, 2] = x * z, y * z, z
     return positions

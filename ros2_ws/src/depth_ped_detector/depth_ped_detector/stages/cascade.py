@@ -17,7 +17,7 @@ FINE_LENGTH = HDD.length(len(windows.FINE.ys), len(windows.FINE.xs))
 # How many anchors may leave each stage. They bound the time of the worst frame.
 MAX_ANCHORS, MAX_AFTER_COARSE, MAX_AFTER_SCREEN = 512, 80, 28
 COARSE_SPACING_M, SCREEN_SPACING_M = 0.12, 0.3
-SCREEN_FLOOR = -3.0  # logit
+CLEAR_GATE_MARGIN, SCREEN_FLOOR = 2.0, -2.3  # logits
 
 # The verifier's outputs. Lengths are metres from the anchor.
 LOGIT, EDGES, BODY_DEPTH = 0, slice(1, 5), 5
@@ -42,10 +42,11 @@ class View:
     def patches(self, anchors: np.ndarray) -> np.ndarray:
         return windows.patches(self.depth, anchors, self.camera)
 
-    def pass_coarse(self, anchors: np.ndarray, gate: Gate) -> np.ndarray:
-        """Indices of the anchors that are worth a closer look."""
+    def pass_coarse(self, anchors: np.ndarray, gate: Gate, doubtful: int = MAX_AFTER_COARSE) -> np.ndarray:
+        """Indices of the anchors that are worth a closer look. Past the best `doubtful`, only clear ones."""
         margins = gate.margins(self.coarse_hdd(anchors), len(anchors))
-        return strongest(anchors, margins, self.camera.fx, self.camera.fy, COARSE_SPACING_M, MAX_AFTER_COARSE)
+        rows = strongest(anchors, margins, self.camera.fx, self.camera.fy, COARSE_SPACING_M, MAX_AFTER_COARSE)
+        return rows[: max(doubtful, int(np.count_nonzero(margins[rows] > CLEAR_GATE_MARGIN)))]
 
     def pass_screen(self, anchors: np.ndarray, logits: np.ndarray) -> np.ndarray:
         margins = logits - np.float32(SCREEN_FLOOR)

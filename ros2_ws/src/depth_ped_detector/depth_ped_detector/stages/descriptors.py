@@ -5,10 +5,12 @@ The kernel works on 16 windows at once, one in each lane, so its arrays end in a
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numba import njit
 
-from .simd import LANES, absolute, aligned_empty, if_less, kernel, load, maximum, minimum, splat, sqrt, store
+from .simd import LANES, absolute, aligned_empty, broadcast, if_less, kernel, load, maximum, minimum, splat, sqrt, store
 
 HYSTERESIS_CLIP = 0.2
 
@@ -80,6 +82,14 @@ def _row_gradients(
         store(positions, x * LANES, angle * (bins / degrees))
 
 
+@njit(inline="always")
+def _vote(magnitudes: np.ndarray, positions: np.ndarray, at: int, centre: Any, bins: int, wraps: bool) -> Any:
+    distance, magnitude = absolute(load(positions, at) - centre), load(magnitudes, at)
+    if wraps:
+        distance = minimum(distance, bins - distance)
+    return maximum(magnitude - magnitude * distance, 0)
+
+
 @kernel
 def _row_votes(
     magnitudes: np.ndarray, positions: np.ndarray, weights: np.ndarray, bins: int, votes: np.ndarray
@@ -87,19 +97,21 @@ def _row_votes(
     """One image row's votes for each block column, cell column and bin."""
     cell = weights.shape[1] // 2
     for orientation in range(bins):
-        centre = splat(orientation + 0.5)
+        centre, wraps = splat(orientation + 0.5), orientation == 0 or orientation == bins - 1
         first, second = splat(0), splat(0)
         for column in range(len(magnitudes) // LANES // cell):
-            # These pixels end one block and begin the next.
+            # These pixels end one block and begin the next. Each half has no share in one far cell.
             next_first, next_second = splat(0), splat(0)
-            for x in range(cell):
-                at = (column * cell + x) * LANES
-                distance = absolute(load(positions, at) - centre)
-                vote = load(magnitudes, at) * maximum(maximum(1 - distance, distance - (bins - 1)), 0)
-                first = first + vote * weights[0, cell + x]
-                second = second + vote * weights[1, cell + x]
-                next_first = next_first + vote * weights[0, x]
-                next_second = next_second + vote * weights[1, x]
+            for x in range(cell // 2):
+                left, right = x, x + cell // 2
+                vote = _vote(magnitudes, positions, (column * cell + left) * LANES, centre, bins, wraps)
+                first = first + vote * broadcast(weights, cell + left)
+                second = second + vote * broadcast(weights, 3 * cell + left)
+                next_first = next_first + vote * broadcast(weights, left)
+                vote = _vote(magnitudes, positions, (column * cell + right) * LANES, centre, bins, wraps)
+                second = second + vote * broadcast(weights, 3 * cell + right)
+                next_first = next_first + vote * broadcast(weights, right)
+                next_second = next_second + vote * broadcast(weights, 2 * cell + right)
             if column > 0:
                 store(votes, ((2 * column - 2) * bins + orientation) * LANES, first)
                 store(votes, ((2 * column - 1) * bins + orientation) * LANES, second)

@@ -21,10 +21,7 @@ class Svm:
         return _products(descriptors, self.weights[start : start + descriptors.shape[1]], count)
 
     def margins(self, descriptors: np.ndarray, count: int) -> np.ndarray:
-        return self.best(self.products(descriptors, count))
-
-    def best(self, products: np.ndarray) -> np.ndarray:
-        return (products + self.bias).max(axis=1)
+        return (self.products(descriptors, count) + self.bias).max(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,17 +39,21 @@ class Gate:
 
 @kernel
 def _products(descriptors: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
-    """The weights' columns are a multiple of four."""
+    """The weights have an even number of rows, and a multiple of four columns."""
     length, outputs = weights.shape
     sums = np.empty((outputs, len(descriptors) * LANES), np.float32)
     for group in range(len(descriptors)):
         values = descriptors[group]
         for first in range(0, outputs, 4):
-            a = b = c = d = splat(0)
-            for i in range(length):
+            # Odd and even terms are summed apart, so that no sum waits for its last addition.
+            a = b = c = d = e = f = g = h = splat(0)
+            for i in range(0, length, 2):
                 value, at = load(values, i * LANES), i * outputs + first
                 a, b = a + value * broadcast(weights, at), b + value * broadcast(weights, at + 1)
                 c, d = c + value * broadcast(weights, at + 2), d + value * broadcast(weights, at + 3)
-            for i, total in enumerate((a, b, c, d)):
+                value, at = load(values, (i + 1) * LANES), at + outputs
+                e, f = e + value * broadcast(weights, at), f + value * broadcast(weights, at + 1)
+                g, h = g + value * broadcast(weights, at + 2), h + value * broadcast(weights, at + 3)
+            for i, total in enumerate((a + e, b + f, c + g, d + h)):
                 store(sums, (first + i) * sums.shape[1] + group * LANES, total)
     return sums.T[:count]

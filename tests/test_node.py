@@ -1,0 +1,326 @@
+"""The real node in another process, over real DDS."""
+
+import itertools
+import os
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import (
+    BAD_DEPTH,
+    DEPTH_FORMS,
+    INFO_FORMS,
+    INTENSITY_FORMS,
+    assert_one_line_error,
+    assert_same_places,
+    command,
+    detect,
+    doubled,
+    radial,
+    write_bag,
+)
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
+from rcl_interfaces.srv import DescribeParameters, SetParameters
+from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+
+from depth_ped_detector.cameras import PRESETS
+from depth_ped_detector.io.images import stamp_ns
+from depth_ped_detector.io.messages import ERROR, OK, WARN, Messages
+from depth_ped_detector.obstacles import POINT
+from depth_ped_detector.ros.harness import Harness
+from depth_ped_detector.ros.types import is_installed, make_message, message_class
+
+OUT = Messages(make_message)
+DOMAINS = itertools.count(1 + os.getpid() % 50)
+STAMPS = itertools.count(10**10, 10**8)
+needs_tf2 = pytest.mark.skipif(not is_installed("tf2_ros"), reason="tf2 comes only with a ROS distribution")
+
+
+def start(*arguments, namespace="", domain=None, **parameters):
+    flags = [word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")]
+    return Harness(domain or next(DOMAINS), [*arguments, *flags], namespace)
+
+
+def fresh(frame, **changes):
+    return replace(frame, stamp_ns=next(STAMPS), **changes)
+
+
+def places(message):
+    return [(pose.position.x, pose.position.y, pose.position.z) for pose in message.poses]
+
+
+def await_status(node, level, *words, keep=lambda: None):
+    """Waits for a new diagnostic like this, calling `keep` meanwhile. Returns its figures."""
+    heard = node.heard["/diagnostics"]
+    heard.clear()
+
+    def matching():
+        keep()
+        statuses = [message.status[0] for message in heard]
+        return [s for s in statuses if s.level[0] == level and all(word in s.message for word in words)]
+
+    node.wait(matching, 60, f"report level {level} with {words}")
+    return {pair.key: pair.value for pair in matching()[-1].values}
+
+
+def await_poses(node, send):
+    """Sends until there is an answer, for publishers that the node has yet to match."""
+    node.pause(0.1)
+    node.heard["poses"].clear()
+    node.wait(lambda: (send(), node.pause(0.1)) and node.heard["poses"], 60, "answer")
+    return node.heard["poses"][-1]
+
+
+def call(node, service, name, request):
+    client = node.peer.create_client(service, f"depth_ped_detector/{name}")
+    node.wait(client.service_is_ready, 60, f"offer {name}")
+    node.pause(0.3)
+    future = client.call_async(request)
+    node.wait(future.done, 240, f"answer {name}")
+    return future.result()
+
+
+@pytest.fixture
+def expected(detector, frame):
+    return detector.detect(frame.depth, frame.camera).positions
+
+
+def test_the_node_gives_the_commands_people_with_the_frames_stamps(tmp_path, clip):
+    frames = [replace(frame, pose=None) for frame in clip]
+    lines = detect(write_bag(tmp_path / "bag", frames))
+    with start() as node:
+        node.listen("obstacles", "markers", "debug_image", "poses")
+        player = node.connect(with_intensity=True)
+        for frame, line in zip(frames, lines, strict=True):
+            poses = node.step(player, frame, "poses")
+            node.wait(
+                lambda f=frame: any(stamp_ns(m.markers[0]) == f.stamp_ns for m in node.heard["markers"]), 20, "mark"
+            )
+            assert poses.header.frame_id == frame.frame_id
+            np.testing.assert_allclose(places(poses), [person["position"] for person in line["people"]], atol=6e-4)
+            bodies = [marker for marker in node.heard["markers"][-1].markers if marker.ns == "bodies"]
+            assert [marker.id for marker in bodies] == [person["id"] for person in line["people"]]
+            for marker, person in zip(bodies, line["people"], strict=True):
+                size = np.array([marker.scale.x, marker.scale.z]) * frame.camera.fx / marker.pose.position.z
+                np.testing.assert_allclose(size, person["box"][2:], atol=0.06)
+        node.wait(
+            lambda: len(node.heard["obstacles"]) == len(node.heard["debug_image"]) == len(frames),
+            20,
+            "publish for every frame",
+        )
+        points = np.frombuffer(node.heard["obstacles"][12].data, POINT)
+        for person in lines[12]["people"]:
+            np.testing.assert_allclose(points[points["id"] == person["id"]]["vx"], person["velocity"][0], atol=6e-4)
+        assert node.interrupt() == 0
+        assert "Traceback" not in node.log()
+        assert node.log().index("Compiling") < node.log().index("Ready")
+
+
+def test_every_raw_form_and_a_size_change_give_the_same_people(frame, expected):
+    with start() as node:
+        node.listen("poses")
+        player = node.connect(with_intensity=True)
+        for topic, forms in (("depth/image", DEPTH_FORMS), ("intensity/image", INTENSITY_FORMS)):
+            for name, form in forms.items():
+                if hasattr(message := form(OUT, now := fresh(frame)), "encoding"):
+                    node.heard["poses"].clear()
+                    player.send(OUT.camera_messages(now) | {topic: message})
+                    node.wait(lambda: node.heard["poses"], 20, f"answer {name}")
+                    assert_same_places(places(node.heard["poses"][0]), expected)
+        for form in INFO_FORMS.values():
+            messages = OUT.camera_messages(fresh(frame))
+            player.send({"depth/camera_info": form(messages.pop("depth/camera_info"))})
+            assert_same_places(
+                places(await_poses(node, lambda: player.send({"depth/image": OUT.image(fresh(frame), frame.depth)}))),
+                expected,
+            )
+        assert_same_places(places(node.step(player, fresh(doubled(frame)), "poses")), expected, 0.06)
+
+
+def test_compressed_topics_with_a_latched_info_and_best_effort_images(frame, expected):
+    remaps = ["-r", "depth/image:=/d/compressedDepth", "-r", "intensity/image:=/ir/compressed"]
+    with start(*remaps) as node:
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        info = node.peer.create_publisher(message_class("sensor_msgs/CameraInfo"), "depth/camera_info", latched)
+        info.publish(OUT.camera_messages(frame)["depth/camera_info"])
+        node.listen("poses", "/diagnostics")
+        kind = message_class("sensor_msgs/CompressedImage")
+        depth, ir = (
+            node.peer.create_publisher(kind, name, qos_profile_sensor_data)
+            for name in ("/d/compressedDepth", "/ir/compressed")
+        )
+
+        def send(form):
+            ir.publish(INTENSITY_FORMS["JPEG"](OUT, now := fresh(frame)))
+            depth.publish(form(OUT, now))
+
+        for form in DEPTH_FORMS.values():
+            if hasattr(form(OUT, frame), "format"):
+                assert_same_places(places(await_poses(node, lambda form=form: send(form))), expected)
+        assert (
+            await_status(node, OK, keep=lambda: (send(DEPTH_FORMS["compressed PNG"]), node.pause(0.05)))["intensity"]
+            == "True"
+        )
+        await_status(node, ERROR, "JPEG", keep=lambda: send(BAD_DEPTH["JPEG"]))
+
+
+def test_faults_are_named_never_empty_and_heal(frame):
+    with start() as node:
+        node.listen("poses", "obstacles", "clearing", "stop", "debug_image", "/diagnostics")
+        stray = node.peer.create_publisher(message_class("sensor_msgs/Image"), "/camera/depth/image_raw", 1)
+        await_status(node, ERROR, "/depth/image is silent", stray.topic_name)
+        player = node.connect(with_intensity=True)
+
+        def play(**changes):
+            return lambda: node.step(player, fresh(frame, **changes))
+
+        def send(make):
+            return lambda: (player.send({"depth/image": make()}), node.pause(0.05))
+
+        await_status(
+            node, ERROR, "/depth/camera_info is silent", keep=send(lambda: OUT.image(fresh(frame), frame.depth))
+        )
+        stuck = fresh(frame)
+        faults = {
+            "covered": play(depth=frame.depth * 0),
+            "silent": lambda: None,
+            "stalled": send(lambda: OUT.image(stuck, np.full_like(frame.depth, 8900))),
+            "too short": send(lambda: BAD_DEPTH["too short"](OUT, fresh(frame))),
+        }
+        for cause, keep in faults.items():
+            await_status(node, OK, keep=play())
+            node.wait(lambda: (play()(), node.heard["stop"][-1].width == 0)[1], 20, "lift the stop")
+            await_status(node, ERROR, cause, keep=keep)
+            node.pause(0.2)
+            for name in ("poses", "obstacles", "clearing", "stop"):
+                node.heard[name].clear()
+            node.wait(lambda keep=keep: (keep(), len(node.heard["stop"]) > 2)[1], 20, "ask for a stop")
+            assert all(cloud.width >= 4 for cloud in node.heard["stop"])
+            assert not node.heard["poses"] + node.heard["obstacles"] + node.heard["clearing"]
+
+        await_status(node, WARN, "depth alone", keep=play(intensity=None))
+        await_status(node, WARN, "depth alone", "160x120", keep=play(intensity=frame.intensity[::2, ::2]))
+        player.send({"depth/image": BAD_DEPTH["yuv422"](OUT, fresh(frame))})
+        node.pause(0.1)
+        await_status(node, WARN, "yuv422", keep=play())
+        empty = node.step(player, replace(frame, depth=np.full_like(frame.depth, 8900), stamp_ns=5), "obstacles")
+        assert (empty.width, [field.name for field in empty.fields][:3]) == (0, ["x", "y", "z"])
+
+
+def test_a_burst_is_dropped_and_counted_and_the_newest_frame_is_answered(frame):
+    with start() as node:
+        node.listen("poses", "/diagnostics")
+        player = node.connect(with_intensity=False)
+        # Without a calibration, frames can only replace each other.
+        for _ in range(5):
+            player.send({"depth/image": OUT.image(last := fresh(frame), frame.depth)})
+            node.pause(0.05)
+        player.send({"depth/camera_info": OUT.camera_messages(frame)["depth/camera_info"]})
+        node.wait(lambda: node.heard["poses"], 20, "answer")
+        assert [stamp_ns(message) for message in node.heard["poses"]] == [last.stamp_ns]
+        assert await_status(node, ERROR)["dropped_frames"] == "4"
+
+
+def test_lifecycle_and_parameters(frame):
+    def set_parameter(name, value):
+        request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
+        return call(node, SetParameters, "set_parameters", request).results[0]
+
+    def change(*transitions):
+        for transition in transitions:
+            assert call(
+                node, ChangeState, "change_state", ChangeState.Request(transition=Transition(id=transition))
+            ).success
+
+    with start(autostart="false", camera_height=1) as node:
+        node.listen("/diagnostics")
+        await_status(node, ERROR, "not active")
+        change(Transition.TRANSITION_CONFIGURE, Transition.TRANSITION_ACTIVATE)
+        node.listen("poses")
+        player = node.connect(with_intensity=False)
+        assert len(node.step(player, fresh(frame), "poses").poses) == 3
+        assert set_parameter("min_score", 1).successful
+        assert len(node.step(player, fresh(frame), "poses").poses) == 0
+        for name, value in (("min_score", 2), ("min_score", 1.5), ("min_score", "high"), ("camera", "zed")):
+            assert name in (result := set_parameter(name, value)).reason
+            assert not result.successful
+        (described,) = call(
+            node, DescribeParameters, "describe_parameters", DescribeParameters.Request(names=["min_score"])
+        ).descriptors
+        assert described.description and described.floating_point_range[0].to_value == 1
+
+        change(Transition.TRANSITION_DEACTIVATE)
+        await_status(node, ERROR, "not active", keep=lambda: (player.publish(fresh(frame)), node.pause(0.05)))
+        change(Transition.TRANSITION_CLEANUP, Transition.TRANSITION_CONFIGURE, Transition.TRANSITION_ACTIVATE)
+        assert await_poses(node, lambda: player.publish(fresh(frame))).poses == []
+
+
+def test_two_cameras_side_by_side_with_presets(frame, expected):
+    domain = next(DOMAINS)
+    with (
+        start(namespace="front", domain=domain, camera="ifm") as front,
+        start(namespace="rear", domain=domain, camera="gazebo") as rear,
+    ):
+        in_link_frame = expected[:, [2, 0, 1]] * (1, -1, -1)
+        for node, preset, seen, truth in (
+            (front, "ifm", radial(frame), expected),
+            (rear, "gazebo", replace(frame, frame_id="camera_link"), in_link_frame),
+        ):
+            node.listen("poses")
+            names = {"depth/image": PRESETS[preset].depth, "depth/camera_info": PRESETS[preset].info}
+            publishers = {
+                key: node.peer.create_publisher(type(OUT.camera_messages(seen)[key]), name, 5)
+                for key, name in names.items()
+            }
+
+            def send(publishers=publishers, seen=seen):
+                for key, publisher in publishers.items():
+                    publisher.publish(OUT.camera_messages(fresh(seen))[key])
+
+            found = np.array(places(await_poses(node, send)))
+            np.testing.assert_allclose(np.sort(found, axis=0), np.sort(truth, axis=0), atol=0.03)
+
+
+def test_a_missing_transform_is_an_error_and_nothing_is_published(frame):
+    with start(fixed_frame="odom") as node:
+        node.listen("poses", "/diagnostics")
+        player = node.connect(with_intensity=False)
+        await_status(node, ERROR, "no transform", "odom", keep=lambda: (player.publish(fresh(frame)), node.pause(0.05)))
+        assert not node.heard["poses"]
+
+
+@needs_tf2
+def test_tf2_poses_through_a_loop_and_going_stale(clip, detector):
+    with start(fixed_frame="odom") as node:
+        node.listen("poses", "detections", "detections_2d", "/diagnostics")
+        player = node.connect(with_intensity=False)
+        for first in (20, 5):  # the second pass goes back in time
+            frames = iter(clip[first:])
+            await_poses(node, lambda frames=frames: player.publish(next(frames)))
+            poses = node.step(player, frame := next(frames), "poses")
+            people = detector.detect(frame.depth, frame.camera)
+            assert poses.header.frame_id == "odom"
+            np.testing.assert_allclose(places(poses), frame.pose.apply(people.positions), atol=1e-3)
+            node.pause(0.2)
+            np.testing.assert_allclose(
+                [d.bbox.size_y for d in node.heard["detections_2d"][-1].detections], people.boxes[:, 3]
+            )
+            assert [d.bbox.center for d in node.heard["detections"][-1].detections] == list(poses.poses)
+        await_status(node, ERROR, "stale", keep=lambda: (player.publish(fresh(frame, pose=None)), node.pause(0.05)))
+
+
+@pytest.mark.parametrize(
+    ("parameter", "cause"),
+    [
+        ("model:=nowhere.npz", "nowhere.npz"),
+        ("min_score:=7.5", "min_score"),
+        ("camera:=webcam", "realsense"),
+        ("fixed_fram:=odom", "fixed_frame"),
+    ],
+)
+def test_a_bad_parameter_ends_the_node_with_one_line(monkeypatch, parameter, cause):
+    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(next(DOMAINS)))
+    assert_one_line_error(command("depth-ped", "node", "--ros-args", "-p", parameter), cause)
