@@ -65,15 +65,6 @@ def test_intensity_never_removes_anybody(detector, clip, condition):
             np.testing.assert_array_equal(fused.scores, alone.scores)
 
 
-def test_intensity_raises_some_doubtful_scores(clip):
-    eager = Detector(min_score=0.05)
-    gains = [
-        eager.detect(f.depth, f.camera, f.intensity).scores.sum() - eager.detect(f.depth, f.camera).scores.sum()
-        for f in clip
-    ]
-    assert max(gains) > 0
-
-
 def test_a_person_behind_another_survives_and_a_duplicate_does_not():
     bodies = np.array([[0, 0, 50, 150, 2.0], [2, 1, 52, 150, 2.1], [5, 0, 50, 140, 3.0]])
     assert merge(bodies, np.array([0.9, 0.8, 0.7]), 0.5)[0].tolist() == [0, 2]

@@ -64,12 +64,15 @@ def test_somebody_who_walks_up_to_the_lens_is_never_free_space(lens, child, mini
     rng, pipeline = np.random.default_rng(3), Pipeline(Settings())
     clip = approach(LENSES[lens], rng, child)
     frames = [frame for frame, _ in replace(clip, sensor=replace(clip.sensor, near=minimum_range)).frames(10, rng)]
-    # Then they stay there, for longer than any track is remembered.
-    frames += [replace(frames[-1], stamp_ns=frames[-1].stamp_ns + step * 5 * 10**8) for step in range(1, 8)]
-    for frame in frames:
+
+    def is_free(pipeline, frame):
         report = pipeline.process(frame)
         points = obstacle_points(report)
-        assert report.people.status == "blind" or (np.hypot(points["y"], points["z"]) < 2.5).any(), frame.stamp
+        return report.people.status == "ok" and not (np.hypot(points["y"], points["z"]) < 2.5).any()
+
+    assert [frame.stamp for frame in frames if is_free(pipeline, frame)] == []
+    # Wherever they stop inside the minimum range, one frame with no history shows it.
+    assert [frame.stamp for frame in frames[-3:] if is_free(Pipeline(Settings()), frame)] == []
 
 
 def test_a_missed_person_stays_an_obstacle_until_their_place_is_seen_free(frames):
@@ -93,7 +96,7 @@ def test_a_missed_person_stays_an_obstacle_until_their_place_is_seen_free(frames
     ],
 )
 def test_only_a_doubtful_distant_newcomer_waits(frame, monkeypatch, score, distance, detected, published):
-    pipeline, person = Pipeline(Settings()), replace(seen((0, 0, distance)), scores=np.array([score]))
+    pipeline, person = Pipeline(Settings(min_score=0.5)), replace(seen((0, 0, distance)), scores=np.array([score]))
     script = iter(detected)
     monkeypatch.setattr(pipeline.detector, "detect", lambda *_: person if next(script) == "x" else seen())
     reports = [pipeline.process(replace(frame, stamp_ns=step * 10**8)) for step in range(len(detected))]
@@ -112,4 +115,6 @@ def test_the_man_in_the_walking_bag_keeps_one_id():
     lines = detect(SHARED / "bags" / "walking")
     rightmost = [max(line["people"], key=lambda person: person["box"][0]) for line in lines]
     assert rightmost[0]["box"][0] > 400
-    assert len({person["id"] for person in rightmost}) == 1
+    him = [person["id"] for person in rightmost if person["box"][0] > 230]  # the others stay left of this
+    assert len(him) >= 80
+    assert len(set(him)) == 1

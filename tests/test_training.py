@@ -35,6 +35,14 @@ def test_simulation_is_seeded_whatever_the_workers_and_its_labels_are_exact(simu
         assert np.median(depth[mask & (depth > 0)]) / 1000 == pytest.approx(label["distance_m"], rel=0.12, abs=0.1)
 
 
+def test_intensity_raises_some_of_the_shipped_models_doubtful_scores(simulated):
+    detector, gains = Detector(min_score=0.05), []
+    for frame in DepthDataset(simulated / "train"):
+        fused, alone = (detector.detect(frame.depth, frame.camera, grey) for grey in (frame.intensity, None))
+        gains.append(fused.scores.sum() - alone.scores.sum())
+    assert max(gains) > 0.005
+
+
 def test_people_go_into_recorded_rooms(simulated, tmp_path):
     simulate(Recipe(30, 1, rooms=simulated / "test"), tmp_path / "rooms")
     focals = {image["intrinsics"][0] for image in DepthDataset(tmp_path / "rooms").images}

@@ -2,7 +2,8 @@
 /**:
   ros__parameters:
     camera: generic
-    min_score: 0.5
+    # Lower finds more half-hidden people, and raises more false alarms.
+    # min_score: 0.8
     # Track and publish in this tf frame. While its transform is missing, the node is blind.
     # fixed_frame: odom
     # Without tf, say where the camera is: metres above the floor, degrees downwards.

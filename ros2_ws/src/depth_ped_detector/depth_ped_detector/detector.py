@@ -18,8 +18,8 @@ from .stages.network import run_network
 from .stages.windows import CODE_CHANNELS, PATCH_BORDER, expand_codes
 
 LOWEST_SCORE = 0.002
-# Intensity settles doubts. Outside these verifier logits, depth has decided already.
-_DOUBT = (-0.3, 1.1)
+# Intensity settles doubts: verifier logits that put a score just under the default threshold.
+_DOUBT = (0.6, 2.0)
 _HOPELESS = -4.0
 _DOUBTFUL_ANCHORS = 24  # keeps a cluttered room from costing much more than a bare one
 

@@ -18,8 +18,8 @@ from .tracking import Tracker
 _REFIT_S = 4.0  # a mount is rigid, and a fit costs as much as a detection
 _HELD_S = 0.7  # how long a missed person stays an obstacle while their place isn't seen to be free
 _CLOSE_M = 1.2
-_SURE_ODDS = 9  # times the threshold's odds: a score of 0.9 at the default
-_CONFIRMING_FRAMES, _NO_WAIT_M = 3, 1.5
+_SURE_ODDS = 9  # times the threshold's odds: a score of 0.973 at the default
+_CONFIRMING_FRAMES, _NO_WAIT_M = 3, 2.5
 _OPTICAL_IN_LINK = Pose.from_mount(0, 0)
 
 

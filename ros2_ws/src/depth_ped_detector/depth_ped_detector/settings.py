@@ -19,7 +19,7 @@ DEFAULT_TRACKING_FRAME = "odom"
 class Settings:
     camera: str = _setting("generic", "The driver whose default topics to read.", choices=tuple(PRESETS))
     model: str = _setting("default", "A model file from `ped-train svm`, or `default` for the shipped one.")
-    min_score: float = _setting(0.5, "People with a lower score are not reported.", (0, 1))
+    min_score: float = _setting(0.8, "People with a lower score are not reported.", (0, 1))
     use_intensity: bool = _setting(True, "Whether to use the intensity image, where there is one.")
     radial_depth: bool = _setting(
         False, "The image holds distance along each ray, not Z. Always so for a topic named `distance`."

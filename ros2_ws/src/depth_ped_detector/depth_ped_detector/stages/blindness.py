@@ -9,6 +9,7 @@ TOO_NEAR_M = 0.4  # nearer than this, too little of a body is in view to recogni
 MIN_SURFACE_SHARE = 0.05
 MIN_HOLE_WIDTH = 0.2  # as a tangent: one leg at 0.6 m
 MAX_BORDER_SHARE = 0.2  # of the width: what registration to a colour camera may leave empty at a side
+_RIM_M = 1.0  # a body that is entering the minimum range is a hole with a rim of readings this near
 _FADE_M = 6.0  # a hole under readings this far is just the end of the camera's range
 
 
@@ -21,9 +22,8 @@ def blind_reason(grid: Grid) -> str:
         return "the depth readings are noise, not surfaces"
     least = MIN_HOLE_WIDTH * grid.camera.fx
     # A hole all along the bottom is a floor that returns nothing.
-    if _has_wide_run(tall, least) or (
-        not standing[len(tall) // 8 : -len(tall) // 8].all() and _has_wide_run(standing, least)
-    ):
+    stands = not standing[len(tall) // 8 : -len(tall) // 8].all() and _has_wide_run(standing, least)
+    if stands or _has_wide_run(tall, least) or _rimmed_rows(grid.metres, 0.6 * least) > 0.6 * least:
         return "a hole in the depth is large enough to be a person nearer than the camera can measure"
     return ""
 
@@ -59,3 +59,21 @@ def _has_wide_run(flags: np.ndarray, least: float) -> bool:
             return True
         start = end + 1
     return False
+
+
+@kernel
+def _rimmed_rows(metres: np.ndarray, least: float) -> int:
+    """How many rows have a hole at least this wide between two near readings."""
+    count = 0
+    for row in range(metres.shape[0]):
+        rim = -1
+        for column in range(metres.shape[1]):
+            z = metres[row, column]
+            if z >= _RIM_M:
+                rim = -1
+            elif z > TOO_NEAR_M:
+                if rim >= 0 and column - rim > least:
+                    count += 1
+                    break
+                rim = column
+    return count
