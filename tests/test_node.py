@@ -115,7 +115,18 @@ def test_the_node_gives_the_commands_people_with_the_frames_stamps(tmp_path, cli
             np.testing.assert_allclose(points[points["id"] == person["id"]]["vx"], person["velocity"][0], atol=6e-4)
         assert node.interrupt() == 0
         assert "Traceback" not in node.log()
-        assert node.log().index("Compiling") < node.log().index("Ready")
+
+
+def test_a_cold_start_compiles_before_it_subscribes_and_says_so(frame, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    for is_cold in (True, False):
+        with start() as node:
+            node.listen("poses")
+            player = node.connect(with_intensity=True)
+            assert ("Compiling" in node.log()) == is_cold
+            cached = set(tmp_path.rglob("*.nbc"))
+            assert len(node.step(player, fresh(frame), "poses").poses) == 3
+            assert set(tmp_path.rglob("*.nbc")) == cached  # nothing was left to compile
 
 
 def test_every_raw_form_and_a_size_change_give_the_same_people(frame, expected):

@@ -1,6 +1,5 @@
 """The managed detector node: parameters, publishers and the watchdog."""
 
-import gc
 import sys
 import time
 from typing import Any
@@ -13,10 +12,10 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from ..console import run_command
 from ..errors import InputError
 from ..io.messages import ERROR, OK, Messages, says_nobody_falsely
-from ..io.rvl import decode_rvl
 from ..obstacles import stop_points
 from ..pipeline import Pipeline, Report
 from .context import ros_context
+from .kernels import load_kernels
 from .parameters import changed, declare_settings
 from .types import is_installed, make_message, message_class
 from .worker import Worker
@@ -66,10 +65,7 @@ class DetectorNode(LifecycleNode):
             self._failure = str(error)
             return TransitionCallbackReturn.FAILURE
         self._failure = ""
-        self.get_logger().info("Compiling the kernels before subscribing: slow on the first start, then cached")
-        self._pipeline.detector.warm_up()
-        decode_rvl(_EMPTY_RVL)
-        gc.freeze()  # a full collection over numba's objects would delay a frame by tens of milliseconds
+        load_kernels(self._pipeline.detector, self.get_logger().info)
         for name, kind in OUTPUTS.items():
             if is_installed(package := kind.partition("/")[0]):
                 self._outputs[name] = self.create_publisher(message_class(kind), f"~/{name}", 10)
@@ -141,9 +137,6 @@ class DetectorNode(LifecycleNode):
             self.get_logger().error(text)
         else:
             self.get_logger().warning(text)
-
-
-_EMPTY_RVL = bytes([16, 0, 0, 0, 16, 0, 0, 0, 0, 0, 0x40, 0x88])  # 16 x 16 zeros
 
 
 def run(arguments: list[str]) -> None:
