@@ -28,7 +28,7 @@ class DepthDataset:
         try:
             self.coco = json.loads(self.file.read_bytes())
             version = self.coco.get("info", {}).get(VERSION_KEY, FORMAT_VERSION)
-            if version != FORMAT_VERSION:
+            if float(version) != FORMAT_VERSION:
                 raise InputError(f"its format is version {version}, and this release reads {FORMAT_VERSION}")
             self.images: list[dict[str, Any]] = self.coco["images"]
             self.people: dict[int, list[dict[str, Any]]] = {image["id"]: [] for image in self.images}
@@ -39,6 +39,8 @@ class DepthDataset:
                 if annotation["image_id"] not in self.people:
                     raise InputError(f"an annotation names image {annotation['image_id']}, which isn't listed")
                 if person_ids is None or annotation["category_id"] in person_ids:
+                    # As text, "0" would count as true.
+                    annotation["iscrowd"] = int(annotation.get("iscrowd") or 0)
                     self.people[annotation["image_id"]].append(annotation)
         except KeyError as error:
             raise InputError(f"{self.file} is not a COCO data set: the field {error} is missing") from error
