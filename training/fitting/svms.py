@@ -26,9 +26,6 @@ class Stage:
     positives: int  # for each view
     gate: Gate
 
-    def reaching(self, example: Example) -> np.ndarray:
-        return example.view.pass_coarse(example.anchors, self.gate)
-
     def describe(self, example: Example, rows: np.ndarray) -> np.ndarray:
         view, anchors = example.view, example.anchors[rows]
         if self.name == "depth":
@@ -81,7 +78,7 @@ def _fit_views(
 
 
 def _pick(stage: Stage, miner: Svm | None, negatives: int, example: Example) -> Arrays:
-    rows = stage.reaching(example)
+    rows = example.view.pass_coarse(example.anchors, stage.gate)
     background = rows[example.owners[rows] == BACKGROUND]
     if miner is None:
         background = np.random.default_rng(len(example.anchors)).permutation(background)[:negatives]

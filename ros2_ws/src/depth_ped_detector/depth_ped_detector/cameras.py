@@ -33,6 +33,11 @@ PRESETS = {
 }
 
 
+def base_topic(topic: str) -> str:
+    """The name without image_transport's suffix for a compressed stream."""
+    return re.sub("/compressed(Depth)?$", "", topic)
+
+
 def looks_like_intensity(topic: str) -> bool:
     return re.search(r"[/_](ir|infra1?|infrared|amplitude|intensity)([/_]|$)", "/" + topic) is not None
 
@@ -47,4 +52,4 @@ def looks_like_depth(topic: str) -> bool:
 
 def is_radial(topic: str) -> bool:
     """ifm's `distance` image holds the distance along each ray."""
-    return re.search("/distance(/compressed(Depth)?)?$", "/" + topic) is not None
+    return base_topic(topic).rpartition("/")[2] == "distance"

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from ..cameras import looks_like_depth, looks_like_intensity
+from ..cameras import base_topic, looks_like_depth, looks_like_intensity
 from ..errors import InputError
 from .bag import Bag
 from .images import DEPTH_ENCODINGS, encoding_of
@@ -76,7 +76,7 @@ def _find_depth(bag: Bag, images: list[str]) -> str:
 
 
 def _find_info(bag: Bag, depth: str, infos: list[str]) -> str:
-    folder = re.sub("/compressed(Depth)?$", "", depth).rpartition("/")[0]
+    folder = base_topic(depth).rpartition("/")[0]
     if beside := [name for name in infos if name.rpartition("/")[0] == folder]:
         return min(beside, key=lambda name: ("depth" not in name, len(name)))
     messages = {name: bag.first(name) for name in [depth, *infos]}

@@ -7,6 +7,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from ..cameras import base_topic
 from .types import message_class
 
 _RELIABILITIES = {"reliable": ReliabilityPolicy.RELIABLE, "best_effort": ReliabilityPolicy.BEST_EFFORT}
@@ -41,7 +42,7 @@ class Input:
         is_image = self._kind == "sensor_msgs/Image"
         # An old calibration still holds; an old image doesn't.
         latched = not is_image and profiles and all(p.durability == DurabilityPolicy.TRANSIENT_LOCAL for p in profiles)
-        compressed = self.topic.endswith(("/compressed", "/compressedDepth"))
+        compressed = base_topic(self.topic) != self.topic
         compressed |= any(publisher.topic_type.endswith("/CompressedImage") for publisher in publishers)
         kind = "sensor_msgs/CompressedImage" if is_image and compressed else self._kind
         durability = DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE
