@@ -14,6 +14,7 @@ Datasets = Annotated[list[Path], typer.Argument(metavar="DATASET...", help="Dept
 Folder = Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")]
 ModelFile = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+DeviceName = Annotated[str, typer.Option("--device", help="auto, cpu or cuda.")]
 DEFAULT_EPOCHS = 9.0
 
 
@@ -43,17 +44,19 @@ def svm(
     epochs: Annotated[
         float, typer.Option(min=0.1, max=10_000, help="Passes of the verifier over its patches.")
     ] = DEFAULT_EPOCHS,
+    device: DeviceName = "auto",
     seed: Seed = 0,
 ) -> None:
     """Train a detector: the SVMs with hard negatives, the verifier, and calibrated scores."""
     from depth_ped_detector.files import replacing
     from depth_ped_detector.io.datasets import DepthDataset
 
+    from .devices import Device
     from .fitting.detector import fit_detector
 
     loaded = [DepthDataset(path) for path in datasets]
     with replacing(output) as draft:  # so that a bad path fails before the training, not after it
-        fit_detector(loaded, epochs, seed).save(draft)
+        fit_detector(loaded, epochs, seed, Device.named(device)).save(draft)
     say(f"wrote {output}")
 
 
@@ -67,6 +70,34 @@ def rebuild(
     from .shipped import training_data
 
     svm(training_data(recorded, work), output)
+
+
+@app.command()
+def gan(
+    datasets: Annotated[list[Path], typer.Argument(metavar="DATASET...", help="COCO folders of photographed people.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The run's folder. A run that is in it goes on.")],
+    preset: Annotated[str, typer.Option(help="compact, paper, or styled: the shipped one's, for masks.")] = "compact",
+    variant: Annotated[str | None, typer.Option(help="psgan (default), pix2pix, A, B, C, or shape: guided.")] = None,
+    samples: Annotated[int | None, typer.Option(min=1, help="Patches to train on. Default: the preset's.")] = None,
+    batch: Annotated[int | None, typer.Option(min=1, max=1024, help="In each process. Default: the preset's.")] = None,
+    features: Annotated[str | None, typer.Option(help="The styled preset's ResNet: a hub name or a folder.")] = None,
+    checkpoint_seconds: Annotated[float, typer.Option(min=0, help="Between checkpoints and previews.")] = 120,
+    device: DeviceName = "auto",
+    seed: Seed = 0,
+) -> None:
+    """Train a generator that paints people."""
+    from depth_ped_detector.io.datasets import DepthDataset
+
+    from .gan.presets import choose_recipe
+
+    recipe = choose_recipe(preset, variant, samples=samples, batch=batch, features=features, seed=seed)
+    loaded = [DepthDataset(path) for path in datasets]
+    from .devices import Device
+    from .gan.trainer import FILE_NAME, train_generator
+
+    with Device.named(device).joined() as chosen:
+        train_generator(loaded, recipe, output, chosen, checkpoint_seconds)
+    say(f"wrote {output / FILE_NAME}")
 
 
 @app.command()

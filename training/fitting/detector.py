@@ -11,48 +11,40 @@ from depth_ped_detector.io.datasets import DepthDataset
 from depth_ped_detector.model import Model
 from depth_ped_detector.stages.svm import Gate, Svm
 
+from ..devices import Device
 from .calibration import UNCALIBRATED, calibrate
-from .examples import Entry, split_entries
+from .examples import Entry, at_most, split_entries, with_copies
 from .gate import fit_gate
 from .networks import collect_patches, fit_networks
 from .svms import Stage, fit_svm
 
-_GATE_FRAMES = 40_000
+_GATE_FRAMES = 80_000
 _SVM_FRAMES = 8000  # the solver holds all its windows in memory
 _MIN_LIT_FRAMES = 20
-_RECORDED_COPIES = 12  # recorded frames are few, and worth more than simulated ones
+_MIN_COPIES, _RECORDED_SHARE = 12, 0.1  # jittered copies of each recorded frame, and their least share of all
 
 
-def fit_detector(datasets: Sequence[DepthDataset], epochs: float, seed: int) -> Model:
+def fit_detector(datasets: Sequence[DepthDataset], epochs: float, seed: int, device: Device) -> Model:
     rng = np.random.default_rng(seed)
     fitting, held_out = split_entries(datasets)
     if not held_out:
         raise InputError("too few frames: the last tenth of each sequence is held out to calibrate on")
-    fitting, held_out = _with_copies(fitting), _with_copies(held_out)
+    copies = max(round(_RECORDED_SHARE * len(fitting) / max(sum(entry.recorded for entry in fitting), 1)), _MIN_COPIES)
+    fitting, held_out = with_copies(fitting, copies), with_copies(held_out, copies)
     say(f"{len(fitting)} frames to fit on and {len(held_out)} held out, jittered copies included")
 
-    gate = fit_gate(_some(fitting, _GATE_FRAMES, rng), held_out, rng)
+    gate = fit_gate(at_most(_GATE_FRAMES, fitting, rng), held_out, rng, device)
     depth, fused = _fit_svms(fitting, gate, rng)
     patches = collect_patches(fitting, gate)
-    networks = fit_networks(patches, round(epochs * len(patches["codes"])), rng)
+    networks = fit_networks(patches, round(epochs * len(patches["codes"])), rng, device)
     return calibrate(Model(gate, depth, fused, *networks, UNCALIBRATED), held_out)
 
 
 def _fit_svms(entries: list[Entry], gate: Gate, rng: np.random.Generator) -> tuple[Svm, Svm]:
     stage = Stage("depth", regularisation=0.003, negatives=10_000, positives=5000, gate=gate)
-    depth = fit_svm(stage, _some(entries, _SVM_FRAMES, rng), rng)
-    lit = _some([entry for entry in entries if entry.dataset.has_intensity()], _SVM_FRAMES, rng)
+    depth = fit_svm(stage, at_most(_SVM_FRAMES, entries, rng), rng)
+    lit = at_most(_SVM_FRAMES, [entry for entry in entries if entry.dataset.has_intensity()], rng)
     if sum(any(entry.dataset.people.values()) for entry in lit) < _MIN_LIT_FRAMES:
         say("too few people with intensity in these data: the model will use depth alone")
         return depth, Svm(np.vstack([depth.weights, np.zeros_like(depth.weights)]), depth.bias)
     return depth, fit_svm(replace(stage, name="fused", regularisation=0.002), lit, rng)
-
-
-def _some(entries: list[Entry], count: int, rng: np.random.Generator) -> list[Entry]:
-    return [entries[index] for index in rng.permutation(len(entries))[:count]]
-
-
-def _with_copies(entries: list[Entry]) -> list[Entry]:
-    return [
-        replace(entry, variant=copy) for entry in entries for copy in range(_RECORDED_COPIES if entry.recorded else 1)
-    ]

@@ -4,29 +4,29 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
-from pycocotools import mask as coco_mask
 
 from depth_ped_detector.camera import Intrinsics
-from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset
 from depth_ped_detector.stages.candidates import PROBE_M, Grid, propose
 from depth_ped_detector.stages.cascade import View
 from depth_ped_detector.stages.images import as_grey, as_millimetres, check_intensity
+from psgan_augmentor.masks import decode
 
+from .. import holdout
 from ..evaluation.matching import corners
 from ..parallel import run_jobs
 
 BACKGROUND, IGNORED = -1, -2
-HELD_OUT_SHARE = 0.1
 LABELLED_WITHIN_M = 5.7  # recorded people beyond 6.5 m are often unlabelled, and jitter brings them nearer
 _TOP_M = 0.3  # an anchor this near a person's top is one that the SVMs should accept
 _JOB_FRAMES = 250
 
 Arrays = dict[str, np.ndarray]
+Items = TypeVar("Items", np.ndarray, list)
 
 
 @dataclass(frozen=True)
@@ -39,30 +39,38 @@ class Entry:
     variant: int = 0
 
 
-def _sequences(datasets: Sequence[DepthDataset]) -> Iterator[list[Entry]]:
-    for dataset in datasets:
-        sequences = defaultdict(list)
-        for index, image in enumerate(dataset.images):
-            sequences[image.get("sequence", "")].append(dataset.only(index))
-        for frames in sequences.values():
-            simulated = all(frame.images[0].get("simulated") for frame in frames)
-            people = [person for frame in frames for listed in frame.people.values() for person in listed]
-            complete = all(person.get("synthetic") for person in people)
-            yield [Entry(frame, not simulated, complete) for frame in frames]
+def _entries(dataset: DepthDataset) -> list[Entry]:
+    entries = {}
+    for indices in holdout.sequences(dataset):
+        images = [dataset.images[index] for index in indices]
+        simulated = all(image.get("simulated") for image in images)
+        complete = all(person.get("synthetic") for image in images for person in dataset.people[image["id"]])
+        entries |= {index: Entry(dataset.only(index), not simulated, complete) for index in indices}
+    return [entries[index] for index in range(len(dataset))]
 
 
 def load_entries(datasets: Sequence[DepthDataset]) -> list[Entry]:
-    return [entry for sequence in _sequences(datasets) for entry in sequence]
+    return [entry for dataset in datasets for entry in _entries(dataset)]
 
 
 def split_entries(datasets: Sequence[DepthDataset]) -> tuple[list[Entry], list[Entry]]:
-    """Frames to fit on, and the end of every sequence to set thresholds and calibrate on."""
-    fitting, held_out = [], []
-    for sequence in _sequences(datasets):
-        cut = len(sequence) - round(HELD_OUT_SHARE * len(sequence))
-        fitting += sequence[:cut]
-        held_out += sequence[cut:]
+    """Frames to fit on, and frames to set thresholds and calibrate on."""
+    fitting, held_out = list[Entry](), list[Entry]()
+    for dataset in datasets:
+        held = holdout.held_out(dataset)
+        for index, entry in enumerate(_entries(dataset)):
+            (held_out if index in held else fitting).append(entry)
     return fitting, held_out
+
+
+def with_copies(entries: Sequence[Entry], copies: int) -> list[Entry]:
+    """Recorded frames are few, and worth more than simulated ones."""
+    return [replace(entry, variant=copy) for entry in entries for copy in range(copies if entry.recorded else 1)]
+
+
+def at_most(count: int, items: Items, rng: np.random.Generator) -> Items:
+    rows = rng.permutation(len(items))[:count]
+    return items[rows] if isinstance(items, np.ndarray) else [items[row] for row in rows]
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,12 +106,10 @@ def load_example(entry: Entry) -> Example:
     depth, camera, grey = as_millimetres(frame.depth), frame.camera, frame.intensity
     if grey is not None:
         check_intensity(grey, depth.shape)
-    try:
-        boxes = corners([person["bbox"] for person in people])
-    except (KeyError, ValueError) as error:
-        raise InputError(f"image {frame.image_id} of {entry.dataset.file} has a label with no valid bbox") from error
+    boxes = corners([person["bbox"] for person in people])
     distances = np.array([_distance(person, box, depth) for person, box in zip(people, boxes, strict=True)])
-    masks = [_mask(person) for person in people]
+    # Only generated masks are exact enough to tell which side of an outline an anchor is on.
+    masks = [decode(person, depth.shape) if person.get("synthetic") else None for person in people]
 
     if entry.variant:
         rng = np.random.default_rng([entry.variant, frame.stamp_ns % 2**32, len(people)])
@@ -142,12 +148,6 @@ def _distance(person: dict[str, Any], box: np.ndarray, depth: np.ndarray) -> flo
     left, top, right, bottom = np.concatenate([box[:2] + margin, box[2:] - margin + 1]).clip(0).astype(int)
     middle = depth[top:bottom, left:right]
     return float(np.percentile(middle[middle > 0], 35)) / 1000 if middle.any() else 0.0
-
-
-def _mask(person: dict[str, Any]) -> np.ndarray | None:
-    """Only generated masks are exact enough to tell which side of an outline an anchor is on."""
-    exact = person.get("synthetic") and isinstance(person.get("segmentation"), dict)
-    return coco_mask.decode(person["segmentation"]) if exact else None
 
 
 def _assign(

@@ -14,6 +14,7 @@ from depth_ped_detector.stages.cascade import COARSE_LENGTH
 from depth_ped_detector.stages.descriptors import from_lanes
 from depth_ped_detector.stages.svm import GATE_UNITS, Gate
 
+from ..devices import Device
 from .descent import descent
 from .examples import BACKGROUND, Arrays, Entry, Example, harvest
 
@@ -22,27 +23,33 @@ _BATCH, _EPOCHS, _NEGATIVES_A_FRAME = 512, 12, 30
 _CENTRE = 0.12  # about the mean of a descriptor's values
 
 
-def fit_gate(fitting: Sequence[Entry], held_out: Sequence[Entry], rng: np.random.Generator) -> Gate:
+def fit_gate(fitting: Sequence[Entry], held_out: Sequence[Entry], rng: np.random.Generator, device: Device) -> Gate:
     windows = harvest(fitting, _pick, "Windows for the gate")
     if not windows["is_person"].any():
         raise InputError("the data sets hold no labelled person with depth readings")
-    features, labels = torch.from_numpy(windows["features"]), torch.from_numpy(windows["is_person"]).float()
+    features, labels = (torch.from_numpy(windows[name]).to(device.torch) for name in ("features", "is_person"))
     torch.manual_seed(int(rng.integers(2**31)))
     hidden, output = nn.Linear(COARSE_LENGTH, GATE_UNITS), nn.Linear(GATE_UNITS, 1)
-    network = nn.Sequential(hidden, nn.ReLU(), output)
+    network, batch = nn.Sequential(hidden, nn.ReLU(), output).to(device.torch), device.batch(_BATCH)
     steps = max(_EPOCHS * len(labels) // _BATCH, 100)
-    descend = descent(network, steps)
-    for _ in progress(range(steps), "Training the gate"):
-        rows = torch.randint(len(labels), (_BATCH,))
-        logits = network(features[rows].float().mul_(1 / 255).sub_(_CENTRE))[:, 0]
-        descend(nn.functional.binary_cross_entropy_with_logits(logits, labels[rows], pos_weight=torch.tensor(4.0)))
+    descend, favour = descent(network, steps), torch.tensor(4.0, device=device.torch)
 
+    @device.replayed
+    def step() -> None:
+        rows = torch.randint(len(labels), (batch,), device=device.torch)
+        logits = network(features[rows].float().mul_(1 / 255).sub_(_CENTRE))[:, 0]
+        descend(nn.functional.binary_cross_entropy_with_logits(logits, labels[rows].float(), pos_weight=favour))
+
+    for _ in progress(range(steps), "Training the gate"):
+        step()
+
+    network.cpu()
     weights = hidden.weight.detach().T.contiguous().numpy()
     last = torch.cat([output.weight[0], output.bias]).detach().numpy()
     gate = Gate(weights, hidden.bias.detach().numpy() - _CENTRE * weights.sum(axis=0), last)
     margins = harvest(held_out, partial(_best_margins, gate), "The gate's threshold")["best"]
     if not len(margins):
-        raise InputError("no labelled person in the last tenth of any sequence, which sets the thresholds")
+        raise InputError("no labelled person in the held-out frames, which set the thresholds")
     return replace(
         gate, output=np.append(last[:-1], last[-1] - np.quantile(margins, 1 - RECALL) + 1e-3).astype(np.float32)
     )

@@ -15,6 +15,7 @@ from depth_ped_detector.stages.network import CHANNEL_STEP, Layer
 from depth_ped_detector.stages.svm import Gate
 from depth_ped_detector.stages.windows import CODE_CHANNELS
 
+from ..devices import Device
 from .descent import descent
 from .examples import BACKGROUND, Arrays, Entry, Example, harvest
 
@@ -31,7 +32,6 @@ VERIFIER: Shape = (
     ((3, 2), 192, 1, 0),
 )
 _BATCH = 256
-_MIRRORED_EDGES = [2, 1, 0, 3]
 
 
 def collect_patches(entries: Sequence[Entry], gate: Gate) -> Arrays:
@@ -68,7 +68,7 @@ def build_network(shape: Shape) -> nn.Sequential:
 
 def export_layers(network: nn.Sequential) -> tuple[Layer, ...]:
     """The network for the detector's own kernel, with batch norm folded into the weights."""
-    modules = list(network.eval())
+    modules = list(network.cpu().eval())
     layers = []
     for module, following in zip(modules, [*modules[1:], None], strict=True):
         if isinstance(module, nn.Conv2d):
@@ -83,7 +83,7 @@ def _judge_boxes(outputs: torch.Tensor, batch: dict[str, torch.Tensor]) -> tuple
     """For each patch: the verdict that it deserves, and the loss of its box."""
     edges, truth, is_person = outputs[:, EDGES], batch["edges"], batch["is_person"]
     # The detector clips boxes to the frame, so an edge beyond it is no error.
-    beyond = (edges - truth) * torch.tensor([-1, -1, 1, 1]) > 0
+    beyond = torch.cat([edges[:, :2] < truth[:, :2], edges[:, 2:] > truth[:, 2:]], 1)
     edges = torch.where(batch["cut_off"] & beyond, truth, edges)
     sizes = (truth[:, 2:] - truth[:, :2]).clamp(min=0.2)
     box_loss = functional.smooth_l1_loss(
@@ -99,41 +99,46 @@ def _judge_boxes(outputs: torch.Tensor, batch: dict[str, torch.Tensor]) -> tuple
     return target, is_person * (box_loss.sum(1) + 0.5 * depth_loss)
 
 
+def _mirror_half(batch: dict[str, torch.Tensor]) -> None:
+    codes, edges, cut_off = batch["codes"][::2], batch["edges"][::2, ::2], batch["cut_off"][::2, ::2]
+    codes[:], edges[:], cut_off[:] = codes.flip(2), -edges.flip(1), cut_off.flip(1)
+
+
 def fit_networks(
-    patches: Arrays, samples: int, rng: np.random.Generator
+    patches: Arrays, samples: int, rng: np.random.Generator, device: Device
 ) -> tuple[tuple[Layer, ...], tuple[Layer, ...]]:
     """The screen and the verifier, trained side by side on the same batches."""
     torch.manual_seed(int(rng.integers(2**31)))
     screen, verifier = build_network(SCREEN), build_network(VERIFIER)
-    networks = nn.ModuleList([screen, verifier]).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    steps = max(samples // _BATCH, 10)
-    descend = descent(networks, steps)
-    # bfloat16 is only faster on processors that have instructions for it.
-    half = torch.cpu._is_avx512_bf16_supported()
-    channels = torch.from_numpy(CODE_CHANNELS).to(torch.bfloat16 if half else torch.float32)
-    tensors = {name: torch.from_numpy(values) for name, values in patches.items()}
+    networks = nn.ModuleList([screen, verifier])
+    networks.to(device.torch, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    size = device.batch(_BATCH)
+    steps = max(samples // size, 10)
+    descend, channels = descent(networks, steps), torch.from_numpy(CODE_CHANNELS).to(device.torch)
+    tensors = {name: torch.from_numpy(values).to(device.torch) for name, values in patches.items()}
     # Background that the network has mastered comes up less often.
-    urgency = np.ones(len(patches["codes"]), np.float32)
-    queue = np.empty(0, np.int64)
-    for step in progress(range(steps), "Training the networks"):
-        while len(queue) < _BATCH:
-            queue = np.append(queue, rng.permutation(np.flatnonzero(rng.random(len(urgency)) < urgency)))
-        rows, queue = queue[:_BATCH], queue[_BATCH:]
-        batch = {name: values[torch.from_numpy(rows)] for name, values in tensors.items()}
-        if step % 2:
-            batch["codes"], batch["cut_off"] = batch["codes"].flip(2), batch["cut_off"][:, _MIRRORED_EDGES]
-            batch["edges"] = batch["edges"][:, _MIRRORED_EDGES] * torch.tensor([-1, 1, -1, 1])
-        inputs = functional.embedding(batch["codes"].int(), channels).permute(0, 3, 1, 2)
-        with torch.autocast("cpu", torch.bfloat16, enabled=half):
+    urgency = torch.ones(len(patches["codes"]), dtype=torch.float64, device=device.torch)
+
+    @device.replayed
+    def step() -> None:
+        totals = urgency.cumsum(0)
+        rows = torch.searchsorted(totals, totals.new_empty(size).uniform_() * totals[-1])
+        batch = {name: values[rows] for name, values in tensors.items()}
+        _mirror_half(batch)
+        inputs = channels[batch["codes"].long()].permute(0, 3, 1, 2)
+        with device.mixed_precision():
             screened, outputs = (network(inputs).flatten(1).float() for network in networks)
         target, box_loss = _judge_boxes(outputs, batch)
-        verdict_loss = sum(
+        loss = box_loss + sum(
             functional.binary_cross_entropy_with_logits(result[:, LOGIT], target, reduction="none")
             for result in (screened, outputs)
         )
-        loss = verdict_loss + box_loss
         descend(loss.mean())
-        urgency[rows] = np.where(
-            batch["is_person"], np.where(batch["on_top"], 1, 0.4), (loss.detach() * 10).clamp(0.08, 1)
+        of_people, of_background = 0.4 + 0.6 * batch["on_top"], (loss.detach() * 10).clamp(0.08, 1)
+        urgency.scatter_reduce_(
+            0, rows, torch.where(batch["is_person"], of_people, of_background).double(), "amax", include_self=False
         )
+
+    for _ in progress(range(steps), "Training the networks"):
+        step()
     return export_layers(screen), export_layers(verifier)

@@ -11,7 +11,8 @@ from depth_ped_detector.errors import InputError
 from depth_ped_detector.stages.descriptors import from_lanes
 from depth_ped_detector.stages.svm import VIEWS, Gate, Svm
 
-from .examples import BACKGROUND, Arrays, Entry, Example, harvest
+from ..parallel import run_jobs
+from .examples import BACKGROUND, Arrays, Entry, Example, at_most, harvest
 
 MIN_POSITIVES = 5
 
@@ -52,29 +53,27 @@ def fit_svm(stage: Stage, entries: Sequence[Entry], rng: np.random.Generator) ->
             f"too little to train on: {is_person.sum()} people and {(~is_person).sum()} background windows"
         )
     people, views = first["features"][is_person], first["views"][is_person]
-    easy = _at_most(first["features"][~is_person], stage.negatives, rng)
+    easy = at_most(stage.negatives, first["features"][~is_person], rng)
     svm = _fit_views(people, views, easy, stage, rng)
     hard = harvest(entries, partial(_pick, stage, svm, per_frame), f"Hard negatives for the {stage.name} SVM")
-    mixed = [_at_most(easy, stage.negatives // 2, rng), _at_most(hard["features"], stage.negatives, rng)]
+    mixed = [at_most(stage.negatives // 2, easy, rng), at_most(stage.negatives, hard["features"], rng)]
     return _fit_views(people, views, np.concatenate(mixed), stage, rng)
-
-
-def _at_most(rows: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    return rows[rng.permutation(len(rows))[:count]]
 
 
 def _fit_views(
     people: np.ndarray, views: np.ndarray, background: np.ndarray, stage: Stage, rng: np.random.Generator
 ) -> Svm:
-    planes = []
-    for view in range(len(VIEWS)):
-        # A view that the data lack gets the SVM of all people.
-        own = people[views == view] if (views == view).sum() >= MIN_POSITIVES else people
-        own = _at_most(own, stage.positives, rng)
-        features = np.concatenate([own, background])
-        planes.append(linear_svm(features, np.arange(len(features)) < len(own), stage.regularisation))
+    # A view that the data lack gets the SVM of all people.
+    groups = [people[views == view] if (views == view).sum() >= MIN_POSITIVES else people for view in range(len(VIEWS))]
+    groups = [at_most(stage.positives, group, rng) for group in groups]
+    planes = run_jobs(partial(_fit_view, background, stage.regularisation), groups, f"Fitting the {stage.name} SVM")
     weights, bias = zip(*planes, strict=True)
     return Svm(np.ascontiguousarray(np.transpose(weights), np.float32), np.array(bias, np.float32))
+
+
+def _fit_view(background: np.ndarray, regularisation: float, people: np.ndarray) -> tuple[np.ndarray, float]:
+    features = np.concatenate([people, background])
+    return linear_svm(features, np.arange(len(features)) < len(people), regularisation)
 
 
 def _pick(stage: Stage, miner: Svm | None, negatives: int, example: Example) -> Arrays:

@@ -4,7 +4,8 @@ from typing import Any
 
 import cv2
 import numpy as np
-from pycocotools import mask as coco_mask
+
+from psgan_augmentor.masks import encode
 
 from .scenes import FARTHEST_M, Stage
 
@@ -34,14 +35,13 @@ def annotate(stage: Stage, depth: np.ndarray) -> list[dict[str, Any]]:
         too_little = area < MIN_VISIBLE_M2 * (actor.body.stature / 1.72) ** 2 or measured < MIN_VISIBLE_PX
         u, v = outline[((outline >= 0) & (outline < (width, height))).all(1)].astype(int).T
         hidden = mask[v, u].sum() <= MIN_UNCOVERED * len(u)
-        segmentation = coco_mask.encode(np.asfortranarray(mask))
         annotations.append(
             {
                 "category_id": 1,
                 "bbox": [left, top, box_width, box_height],
                 "area": pixels,
                 "iscrowd": int(too_little or sliver or hidden or measured < pixels / 2 or distance > FARTHEST_M),
-                "segmentation": {"size": [height, width], "counts": segmentation["counts"].decode()},
+                "segmentation": encode(mask),
                 "synthetic": True,
                 "track_id": owner,
                 "distance_m": round(distance, 3),

@@ -12,11 +12,14 @@ from numpy.random import Generator
 
 from depth_ped_detector.camera import Pose
 from depth_ped_detector.errors import InputError
+from depth_ped_detector.files import write_image
 from depth_ped_detector.floor import fit_floor
+from depth_ped_detector.frame import Frame
 from depth_ped_detector.io.datasets import FORMAT_VERSION, VERSION_KEY, DepthDataset
 from psgan_augmentor.render.raster import Canvas
 from psgan_augmentor.render.sensors import KINDS, Sensor
 
+from .. import holdout
 from ..parallel import run_jobs
 from .cast import random_actor
 from .furniture import FURNITURE
@@ -27,6 +30,8 @@ from .scenes import LENS_SHARES, LENSES, Stage, random_mount
 BATCH = 100
 _ACTORS, _PIECES = 60, 90
 _REAL_ROOM_SHARE = 0.25
+# Empty frames from a camera that is far from upright. They turn the same clutter into new shapes.
+_ASKEW_SHARES = {"recorded": 0.25, "built": 0.04}
 
 Record = tuple[dict[str, Any], list[dict[str, Any]]]
 
@@ -68,14 +73,16 @@ def _write_batch(recipe: Recipe, folder: Path, first: int) -> list[Record]:
     for index in indices:
         backdrop = None
         if rooms and rng.random() < _REAL_ROOM_SHARE:
-            stage, backdrop = _real_room(rooms, rng)
+            askew, for_fitting = rng.random() < _ASKEW_SHARES["recorded"], first < (1 - holdout.SHARE) * recipe.frames
+            stage, backdrop = _real_room(_empty_frame(rooms, for_fitting, rng), askew, rng)
             kind, furniture_count = str(rng.choice(KINDS, p=(0.6, 0.25, 0.15))), 0
         else:
+            askew = rng.random() < _ASKEW_SHARES["built"]
             lens = LENSES[recipe.lens or rng.choice(list(LENSES), p=LENS_SHARES)]
-            stage = Stage(Canvas.empty(lens.height, lens.width, lens.intrinsics(), random_mount(rng)))
+            stage = Stage(Canvas.empty(lens.height, lens.width, lens.intrinsics(), random_mount(rng, askew)))
             stage.build_room(rng)
             kind, furniture_count = lens.kind, int(rng.integers(26))
-        people_count = rng.choice(7, p=(0.08, 0.2, 0.22, 0.2, 0.14, 0.1, 0.06))
+        people_count = 0 if askew else rng.choice(7, p=(0.08, 0.2, 0.22, 0.2, 0.14, 0.1, 0.06))
         stage.add_people([actors[i] for i in rng.integers(len(actors), size=people_count)], rng)
         stage.add_furniture([pieces[i] for i in rng.integers(len(pieces), size=furniture_count)], rng)
 
@@ -87,11 +94,11 @@ def _write_batch(recipe: Recipe, folder: Path, first: int) -> list[Record]:
             for image in (canvas.owner, depth):
                 image[len(image) - bottom // 3 :] = image[:, image.shape[1] - right :] = 0
         files = {"depth_file": f"depth/{index:06}.png", "file_name": f"depth/{index:06}.png"}
-        _write_image(folder / files["depth_file"], depth)
+        write_image(folder / files["depth_file"], depth)
         if rng.random() < recipe.intensity_share:
             grey = sensor.photograph(canvas, rng)
             files["file_name"] = f"intensity/{index:06}.jpg"
-            _write_image(
+            write_image(
                 folder / files["file_name"], grey if backdrop is None else np.where(canvas.part, grey, backdrop)
             )
         camera = canvas.camera
@@ -101,20 +108,21 @@ def _write_batch(recipe: Recipe, folder: Path, first: int) -> list[Record]:
     return records
 
 
-def _write_image(path: Path, pixels: np.ndarray) -> None:
-    path.write_bytes(cv2.imencode(path.suffix, pixels)[1].tobytes())
-
-
-def _real_room(rooms: DepthDataset, rng: Generator) -> tuple[Stage, np.ndarray | None]:
-    """A recorded frame as the scene, turned and stretched so that a few rooms give many shapes."""
-    empty = [index for index, image in enumerate(rooms.images) if not rooms.people[image["id"]]]
+def _empty_frame(rooms: DepthDataset, for_fitting: bool, rng: Generator) -> Frame:
+    """The frames that training will hold out get rooms of their own, or calibration would meet no new clutter."""
+    empty = {index for index, image in enumerate(rooms.images) if not rooms.people[image["id"]]}
     if not empty:
         raise InputError(f"{rooms.file} has no frame without people to use as a room")
-    frame = rooms.frame(empty[rng.integers(len(empty))])
+    held = holdout.held_out(rooms)
+    return rooms.frame(rng.choice(sorted((empty - held if for_fitting else empty & held) or empty)))
+
+
+def _real_room(frame: Frame, askew: bool, rng: Generator) -> tuple[Stage, np.ndarray | None]:
+    """A recorded frame as the scene, turned and stretched so that a few rooms give many shapes."""
     lens, (height, width) = LENSES["kinect1"], frame.depth.shape
     zoom = lens.width / width * rng.uniform(1, 1.35)
     centre = np.array([width, height]) / 2
-    warp = cv2.getRotationMatrix2D(tuple(centre), rng.normal(0, 4), zoom)
+    warp = cv2.getRotationMatrix2D(tuple(centre), rng.normal(0, 70 if askew else 4), zoom)
     warp[:, 2] += np.array([lens.width, lens.height]) / 2 - centre
     flip = slice(None, None, rng.choice([-1, 1]))
     depth, grey = (
@@ -122,7 +130,7 @@ def _real_room(rooms: DepthDataset, rng: Generator) -> tuple[Stage, np.ndarray |
         for image, flags in ((frame.depth, cv2.INTER_NEAREST), (frame.intensity, cv2.INTER_LINEAR))
     )
     assert depth is not None
-    depth = depth * np.float32(rng.uniform(0.8, 1.6))
+    depth = depth * np.float32(rng.uniform(0.7, 1.8))
     camera = replace(lens, focal=frame.camera.fx * zoom).intrinsics()
     pose = fit_floor(depth, camera) or Pose.from_mount(rng.uniform(1.1, 1.6), rng.uniform(0, 0.3))
     canvas = Canvas.empty(lens.height, lens.width, camera, pose)

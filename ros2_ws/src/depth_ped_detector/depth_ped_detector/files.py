@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import cv2
+import numpy as np
+
 from .errors import InputError
 
 
@@ -22,3 +25,8 @@ def replacing(path: Path) -> Iterator[Path]:
         draft = Path(folder) / path.name
         yield draft
         draft.replace(path)
+
+
+def write_image(path: Path, pixels: np.ndarray) -> None:
+    """Unlike OpenCV's own, it raises when the disk is full."""
+    path.write_bytes(cv2.imencode(path.suffix, pixels)[1].tobytes())

@@ -1,7 +1,8 @@
-"""Reads depth data sets: COCO folders whose images also name a depth file and a calibration."""
+"""Reads COCO folders. In a depth data set, each image also names a depth file and a calibration."""
 
 import copy
 import json
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,13 @@ VERSION_KEY = "depth_dataset_version"
 
 def _has_intensity(image: dict[str, Any]) -> bool:
     return "file_name" in image and image["file_name"] != image.get("depth_file")
+
+
+def _box(annotation: dict[str, Any]) -> list[float]:
+    box = [float(value) for value in annotation["bbox"]]
+    if len(box) != 4 or not math.isfinite(sum(box)) or min(box[2:]) < 0:
+        raise InputError(f"the bbox of annotation {annotation.get('id')} is not x, y, width and height: {box}")
+    return box
 
 
 class DepthDataset:
@@ -41,6 +49,7 @@ class DepthDataset:
                 if person_ids is None or annotation["category_id"] in person_ids:
                     # As text, "0" would count as true.
                     annotation["iscrowd"] = int(annotation.get("iscrowd") or 0)
+                    annotation["bbox"] = _box(annotation)
                     self.people[annotation["image_id"]].append(annotation)
         except KeyError as error:
             raise InputError(f"{self.file} is not a COCO data set: the field {error} is missing") from error
@@ -95,6 +104,21 @@ class DepthDataset:
             intensity = self.read_image(image["file_name"], cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION)
         sequence = str(image.get("sequence", ""))
         return Frame(depth, camera, intensity, stamp_ns, frame_id=sequence, image_id=image["id"])
+
+    def picture(self, index: int, flags: int = cv2.IMREAD_COLOR) -> np.ndarray:
+        """An image's own file, as 8-bit BGR by default. It needs no depth."""
+        image = self.images[index]
+        if not _has_intensity(image):
+            raise InputError(f"image {image['id']} of {self.file} has no colour or intensity file")
+        pixels = self.read_image(image["file_name"], flags | cv2.IMREAD_IGNORE_ORIENTATION)
+        listed = tuple(round(float(image.get(side, 0))) for side in ("height", "width"))
+        if all(listed) and listed != pixels.shape[:2]:
+            # Some tools label a photograph as its EXIF tag turns it.
+            pixels = self.read_image(image["file_name"], flags)
+            if listed != pixels.shape[:2]:
+                sizes = ["{1}x{0}".format(*shape) for shape in (pixels.shape, listed)]
+                raise InputError("{} is {}, and its labels are for {}".format(image["file_name"], *sizes))
+        return pixels
 
     def read_image(self, name: str, flags: int) -> np.ndarray:
         folder, name = self.file.parent, str(name).replace("\\", "/")

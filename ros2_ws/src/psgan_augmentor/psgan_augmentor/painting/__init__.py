@@ -1,0 +1,1 @@
+"""The generators, their files, and the painter that runs them on frames."""

@@ -1,0 +1,73 @@
+"""A generator with its architecture, and the file that holds both."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from importlib import resources
+from os import PathLike
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from depth_ped_detector.errors import InputError
+from depth_ped_detector.files import replacing
+
+from .architecture import Architecture
+from .styled import StyledNet
+from .unet import UNet
+
+FORMAT_VERSION = 1
+FILE_NAME = "generator.safetensors"
+_KEY = "psgan_generator"
+
+
+def model_file(model: str | PathLike[str]) -> Path:
+    """The file for "default", a file, or a folder that `ped-train gan` wrote."""
+    if str(model) == "default":
+        return Path(str(resources.files("psgan_augmentor.models") / "default.safetensors"))
+    path = Path(model).expanduser()
+    return path / FILE_NAME if path.is_dir() else path
+
+
+class Generator(nn.Module):
+    """Images are BGR from -1 to 1. `region` is 1 where the person goes; `noise` is -1, 0 or 1 for each pixel."""
+
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        self.shape = shape
+        self.network = UNet(shape) if shape.kind == "unet" else StyledNet(shape)
+
+    def forward(self, background: Tensor, region: Tensor, noise: Tensor, style: Tensor) -> Tensor:
+        return self.network(background, region, noise, style)
+
+    def save(self, path: Path) -> None:
+        # Half precision halves the file. Batch norm's variances can outgrow it, and vectors cost nothing.
+        tensors = {name: value.half() if value.ndim > 1 else value for name, value in self.state_dict().items()}
+        header = {_KEY: json.dumps({"version": FORMAT_VERSION, "architecture": asdict(self.shape)})}
+        with replacing(path) as draft:
+            draft.write_bytes(save({name: value.cpu().contiguous() for name, value in tensors.items()}, header))
+
+    @classmethod
+    def load(cls, model: str | PathLike[str] = "default") -> Generator:
+        path = model_file(model)
+        if not path.is_file():
+            raise InputError(f"the generator {path} does not exist")
+        try:
+            with safe_open(path, "pt") as file:
+                header = json.loads((file.metadata() or {})[_KEY])
+                if header["version"] != FORMAT_VERSION:
+                    version = header["version"]
+                    raise InputError(f"its format is version {version}, and this release reads {FORMAT_VERSION}")
+                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
+            if not all(value.isfinite().all() for value in tensors.values()):
+                raise InputError("some of its weights are not finite")
+            with torch.device("meta"):  # so that a wrong header costs no memory
+                generator = cls(Architecture(**header["architecture"]))
+            generator.load_state_dict(tensors, assign=True)
+        except (SafetensorError, KeyError, ValueError, TypeError, RuntimeError) as error:
+            raise InputError(f"{path} is damaged or not a generator: {str(error)[:200]}") from error
+        return generator.float().eval().requires_grad_(False)

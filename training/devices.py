@@ -1,0 +1,100 @@
+"""Where training runs: the CPU or CUDA, alone or as one of torchrun's processes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+import torch
+from torch import Tensor, distributed
+
+from depth_ped_detector.errors import InputError
+
+Result = TypeVar("Result")
+_WARM_UP_STEPS = 3
+
+
+@dataclass(frozen=True)
+class Device:
+    torch: torch.device
+    rank: int = 0
+    processes: int = 1
+
+    @classmethod
+    def named(cls, name: str = "auto") -> Device:
+        if name not in ("auto", "cpu", "cuda"):
+            raise InputError(f"unknown device {name!r}: choose auto, cpu or cuda")
+        if name == "cuda" and not torch.cuda.is_available():
+            raise InputError("this build of torch finds no CUDA device")
+        if name == "cpu" or not torch.cuda.is_available():
+            return cls(torch.device("cpu"))
+        torch.cuda.set_device(index := int(os.environ.get("LOCAL_RANK", 0)))
+        torch.backends.cudnn.benchmark = True
+        return cls(torch.device("cuda", index))
+
+    @property
+    def is_cuda(self) -> bool:
+        return self.torch.type == "cuda"
+
+    @contextmanager
+    def joined(self) -> Iterator[Device]:
+        """With torchrun's other processes, if there are any."""
+        if not distributed.is_torchelastic_launched():
+            yield self
+            return
+        distributed.init_process_group("nccl" if self.is_cuda else "gloo")
+        try:
+            yield Device(self.torch, distributed.get_rank(), distributed.get_world_size())
+        finally:
+            distributed.destroy_process_group()
+
+    def batch(self, on_cpu: int) -> int:
+        """A GPU takes no longer for a batch of small samples that is this large."""
+        return 8 * on_cpu if self.is_cuda else on_cpu
+
+    def mixed_precision(self) -> torch.autocast:
+        # bfloat16 is only faster on processors that have instructions for it.
+        fast = torch.cuda.is_bf16_supported(False) if self.is_cuda else torch.cpu._is_avx512_bf16_supported()
+        return torch.autocast(self.torch.type, torch.bfloat16, enabled=fast, cache_enabled=False)
+
+    def average(self, tensors: Iterable[Tensor]) -> None:
+        """Over all processes, in place."""
+        if self.processes > 1:
+            tensors = list(tensors)
+            distributed.all_reduce(total := torch.cat([tensor.flatten() for tensor in tensors]))
+            for tensor, part in zip(tensors, total.split([tensor.numel() for tensor in tensors]), strict=True):
+                tensor.copy_(part.view(tensor.shape) / self.processes)
+
+    def gather(self, tensor: Tensor) -> Tensor:
+        """Every process's value, stacked."""
+        parts = [tensor.contiguous().clone() for _ in range(self.processes)]
+        if self.processes > 1:
+            distributed.all_gather(parts, tensor.contiguous())
+        return torch.stack(parts)
+
+    def replayed(self, step: Callable[[], Result]) -> Callable[[], Result]:
+        """`step` as a CUDA graph: small networks otherwise leave a GPU waiting for Python.
+
+        It must keep its shapes, change state only in place, and never read a tensor's value.
+        """
+        if not self.is_cuda or self.processes > 1:
+            return step
+
+        def results() -> Iterator[Result]:
+            stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+            for _ in range(_WARM_UP_STEPS):
+                torch.cuda.synchronize()
+                with torch.cuda.stream(stream):
+                    result = step()
+                torch.cuda.synchronize()
+                yield result
+            with torch.cuda.graph(graph, stream=stream):
+                result = step()
+            while True:
+                graph.replay()
+                yield result
+
+        return results().__next__
