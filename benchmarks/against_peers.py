@@ -8,12 +8,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 import typer
-from peers import FastestDet, opencv_hog
 
 from depth_ped_detector import Detector
 from depth_ped_detector.console import progress, run_command
 from depth_ped_detector.io.datasets import DepthDataset
 from ped_training.evaluation.conditions import CONDITIONS
+from ped_training.evaluation.peers import FastestDet, opencv_hog
 from ped_training.evaluation.scores import Outcome, average_precision, run_detector
 
 

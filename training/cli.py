@@ -6,16 +6,23 @@ from typing import Annotated
 import typer
 
 from depth_ped_detector.console import command_group, run_command, say
+from depth_ped_detector.errors import InputError
 from depth_ped_detector.settings import HELP, Settings
 
-app = command_group("Simulates depth data, and trains and evaluates the detector.")
+from .arguments import EPOCHS, DeviceName, Folder, Seed, open_datasets
+from .experiments.cli import app as experiments
+
+app = command_group("Simulates depth data, and trains and evaluates detectors and generators.")
+app.add_typer(experiments, name="experiment")
 
 Datasets = Annotated[list[Path], typer.Argument(metavar="DATASET...", help="Depth data sets: COCO folders.")]
-Folder = Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")]
 ModelFile = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]
-Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
-DeviceName = Annotated[str, typer.Option("--device", help="auto, cpu or cuda.")]
-DEFAULT_EPOCHS = 9.0
+DETR, KID_FEATURES = "facebook/detr-resnet-50", "facebook/dinov2-small"
+
+
+def _print_figures(figures: dict[str, float]) -> None:
+    for name, value in figures.items():
+        print(f"{name}: {round(value, 3)}")
 
 
 @app.command()
@@ -41,22 +48,29 @@ def simulate(
 def svm(
     datasets: Datasets,
     output: ModelFile,
+    base: Annotated[
+        str | None, typer.Option(help="A model to adapt, or `default`. Without it, training starts from nothing.")
+    ] = None,
     epochs: Annotated[
         float, typer.Option(min=0.1, max=10_000, help="Passes of the verifier over its patches.")
-    ] = DEFAULT_EPOCHS,
+    ] = EPOCHS,
     device: DeviceName = "auto",
     seed: Seed = 0,
 ) -> None:
-    """Train a detector: the SVMs with hard negatives, the verifier, and calibrated scores."""
+    """Train a detector, or adapt one to a site."""
     from depth_ped_detector.files import replacing
-    from depth_ped_detector.io.datasets import DepthDataset
+    from depth_ped_detector.model import Model
 
     from .devices import Device
+    from .fitting.adaptation import adapt_detector
     from .fitting.detector import fit_detector
 
-    loaded = [DepthDataset(path) for path in datasets]
+    loaded, chosen = open_datasets(datasets), Device.named(device)
     with replacing(output) as draft:  # so that a bad path fails before the training, not after it
-        fit_detector(loaded, epochs, seed, Device.named(device)).save(draft)
+        if base:
+            adapt_detector(Model.load(base), loaded, seed, chosen, epochs).save(draft)
+        else:
+            fit_detector(loaded, epochs, seed, chosen).save(draft)
     say(f"wrote {output}")
 
 
@@ -64,12 +78,12 @@ def svm(
 def rebuild(
     recorded: Annotated[Path, typer.Argument(help="The folder with people-train, silhouettes and empty-train.")],
     output: ModelFile,
-    work: Annotated[Path, typer.Option(help="Where the simulated frames go: about 4 GB.")] = Path("out/rebuild"),
+    work: Annotated[Path, typer.Option(help="Where the simulated frames go: about 6 GB.")] = Path("out/rebuild"),
 ) -> None:
     """Rebuild the shipped model from its seed."""
-    from .shipped import training_data
+    from . import shipped
 
-    svm(training_data(recorded, work), output)
+    svm(shipped.training_data(recorded, work), output, epochs=shipped.EPOCHS)
 
 
 @app.command()
@@ -86,12 +100,11 @@ def gan(
     seed: Seed = 0,
 ) -> None:
     """Train a generator that paints people."""
-    from depth_ped_detector.io.datasets import DepthDataset
 
     from .gan.presets import choose_recipe
 
     recipe = choose_recipe(preset, variant, samples=samples, batch=batch, features=features, seed=seed)
-    loaded = [DepthDataset(path) for path in datasets]
+    loaded = open_datasets(datasets)
     from .devices import Device
     from .gan.trainer import FILE_NAME, train_generator
 
@@ -110,13 +123,34 @@ def evaluate(
     ] = Settings.min_score,
     sequence: Annotated[list[str] | None, typer.Option(help="Only this sequence. May be repeated.")] = None,
     stress: Annotated[bool, typer.Option(help="Also with useless intensity images, and at 176x144.")] = False,
+    generator: Annotated[
+        str | None, typer.Option(help="Score this generator, or `default`, against the data sets' real people.")
+    ] = None,
+    backgrounds: Annotated[Path | None, typer.Option(help="A COCO folder of pictures for it to paint into.")] = None,
+    judge: Annotated[str, typer.Option(help="Looks for its people: a DETR, or FastestDet's .onnx.")] = DETR,
+    features: Annotated[str, typer.Option(help="The network for KID: a hub name or a folder.")] = KID_FEATURES,
+    people: Annotated[int, typer.Option(min=2, max=5000, help="The most real people to compare with.")] = 300,
+    seed: Seed = 0,
 ) -> None:
-    """Score a model, with plots and a sheet of its worst errors."""
-    from depth_ped_detector.io.datasets import DepthDataset
+    """Score a detector, with plots and a sheet of its worst errors; or score a generator."""
+    if model.endswith(".safetensors"):
+        generator = model
+    if (generator is None) != (backgrounds is None):
+        raise InputError("to score a generator, give both --generator and --backgrounds")
+    loaded = open_datasets(datasets)
+    if generator and backgrounds:
+        from psgan_augmentor.painting.painter import Painter
 
+        from .evaluation.generators import Jury
+
+        painter = Painter(generator)
+        _print_figures(
+            Jury(loaded, open_datasets([backgrounds])[0], judge, features, people, seed).score(painter, output)
+        )
+        say(f"wrote scores.json and sheet.jpg to {output}")
+        return
     from .evaluation import report
 
-    loaded = [DepthDataset(path) for path in datasets]
     report.print_summaries(report.evaluate(loaded, model, min_score, sequence or [], stress, output))
     say(f"wrote scores.json, miss_rate.png and errors.png to {output}")
 
@@ -128,11 +162,10 @@ def paper(
     output: Folder = Path("out/paper"),
 ) -> None:
     """Run the HDD paper's two window experiments, with DET plots."""
-    from depth_ped_detector.io.datasets import DepthDataset
 
     from .evaluation.paper import run_experiments
 
-    results = run_experiments([DepthDataset(path) for path in train], [DepthDataset(path) for path in test], output)
+    results = run_experiments(open_datasets(train), open_datasets(test), output)
     for experiment, curves in results.items():
         print(f"{experiment}: miss rate at 1e-4 false positives per window")
         for name, result in curves.items():
@@ -152,8 +185,7 @@ def tracking(
     """Score tracking on simulated clips from a moving camera."""
     from .evaluation.tracks import score_tracking
 
-    for name, value in score_tracking(Settings(model=model, min_score=min_score), crossings, drives, seed).items():
-        print(f"{name}: {value:.3f}")
+    _print_figures(score_tracking(Settings(model=model, min_score=min_score), crossings, drives, seed))
 
 
 def main() -> None:

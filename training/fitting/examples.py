@@ -37,11 +37,12 @@ class Entry:
     recorded: bool
     complete: bool  # whether even far people are labelled
     variant: int = 0
+    teaches: bool = True  # when a model is adapted; otherwise the frame only holds it to its old answers
 
 
 def _entries(dataset: DepthDataset) -> list[Entry]:
     entries = {}
-    for indices in holdout.sequences(dataset):
+    for indices in dataset.sequences():
         images = [dataset.images[index] for index in indices]
         simulated = all(image.get("simulated") for image in images)
         complete = all(person.get("synthetic") for image in images for person in dataset.people[image["id"]])
@@ -85,6 +86,7 @@ class Example:
     whole: np.ndarray  # for each of them: upright and in full view
     ignored_boxes: np.ndarray
     labelled_within: float  # metres
+    taught: np.ndarray  # for each anchor: whether its label is sure enough to change a trained model
 
     def edges(self, rows: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         """Boxes in metres from some anchors."""
@@ -134,11 +136,15 @@ def load_example(entry: Entry) -> Example:
     counts = np.array([not person.get("iscrowd") for person in people], bool) & (distances > 0)
     owners, on_top = _assign(anchors, camera, boxes, distances, masks, counts)
     labelled_within = np.inf if entry.complete else LABELLED_WITHIN_M
+    if not entry.dataset.images[0].get("fully_labelled", True):
+        labelled_within = 0  # a person whom the labelling model missed must not be learned as background
     owners[(owners == BACKGROUND) & (anchors[:, 2] > labelled_within)] = IGNORED
     grey = None if grey is None else as_grey(grey)
     whole = np.array([person.get("whole", False) for person in people], bool)
     labels = (owners, on_top, boxes[counts], distances[counts], whole[counts], boxes[~counts])
-    return Example(View(depth, camera), grey, anchors, *labels, labelled_within)
+    guessed = np.flatnonzero(np.array([person.get("model_labelled", False) for person in people], bool)[counts])
+    taught = (owners != IGNORED) & ~np.isin(owners, guessed) & entry.teaches
+    return Example(View(depth, camera), grey, anchors, *labels, labelled_within, taught)
 
 
 def _distance(person: dict[str, Any], box: np.ndarray, depth: np.ndarray) -> float:

@@ -1,5 +1,6 @@
 """Trains the two small networks: the screen thins the candidates, the verifier checks them and draws boxes."""
 
+import copy
 from collections.abc import Sequence
 from functools import partial
 
@@ -10,6 +11,7 @@ from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from depth_ped_detector.console import progress
+from depth_ped_detector.model import Model
 from depth_ped_detector.stages.cascade import BODY_DEPTH, EDGES, LOGIT
 from depth_ped_detector.stages.network import CHANNEL_STEP, Layer
 from depth_ped_detector.stages.svm import Gate
@@ -31,24 +33,26 @@ VERIFIER: Shape = (
     (3, 128, 2, 1),
     ((3, 2), 192, 1, 0),
 )
-_BATCH = 256
+_BATCH, _ADAPTING_RATE = 256, 3e-4
 
 
-def collect_patches(entries: Sequence[Entry], gate: Gate) -> Arrays:
-    return harvest(entries, partial(_pick, gate), "Patches for the networks")
+def collect_patches(entries: Sequence[Entry], gate: Gate, untaught: bool = False) -> Arrays:
+    """With `untaught`, also the anchors that are neither person nor background."""
+    return harvest(entries, partial(_pick, gate, untaught), "Patches for the networks")
 
 
-def _pick(gate: Gate, example: Example) -> Arrays:
+def _pick(gate: Gate, untaught: bool, example: Example) -> Arrays:
     view = example.view
     rows = np.union1d(view.pass_coarse(example.anchors, gate), np.flatnonzero(example.on_top))
-    rows = rows[example.owners[rows] >= BACKGROUND]
-    owners = example.owners[rows]
+    rows = rows if untaught else rows[example.owners[rows] >= BACKGROUND]
+    owners = example.owners[rows].clip(BACKGROUND)
     # BACKGROUND is -1, and so picks the row of zeros.
     boxes, distances = np.vstack([example.boxes, np.zeros(4)])[owners], np.append(example.distances, 0)[owners]
     height, width = view.depth.shape
     return {
         "codes": view.patches(example.anchors[rows]),
         "is_person": owners >= 0,
+        "taught": example.taught[rows],
         "on_top": example.on_top[rows],
         "edges": example.edges(rows, boxes).astype(np.float32),
         "cut_off": np.abs(boxes - (0, 0, width, height)) < 1.5,
@@ -79,6 +83,25 @@ def export_layers(network: nn.Sequential) -> tuple[Layer, ...]:
     return tuple(layers)
 
 
+def import_layers(layers: tuple[Layer, ...]) -> nn.Sequential:
+    modules: list[nn.Module] = []
+    for layer in layers:
+        height, width, inputs, outputs = layer.weights.shape
+        convolution = nn.Conv2d(inputs, outputs, (height, width), layer.stride, layer.padding)
+        weights = torch.from_numpy(layer.weights).permute(3, 2, 0, 1)
+        convolution.load_state_dict({"weight": weights, "bias": torch.from_numpy(layer.bias)})
+        modules += [convolution, nn.ReLU(inplace=True)]
+    return nn.Sequential(*modules[:-1])
+
+
+def _drift(new: torch.Tensor, old: torch.Tensor) -> torch.Tensor:
+    """How far answers have moved. A lower score costs most: it may be that of a person whom nobody labelled."""
+    change, chance = new[:, LOGIT] - old[:, LOGIT], old[:, LOGIT].sigmoid()
+    verdict = functional.binary_cross_entropy_with_logits(new[:, LOGIT], chance, reduction="none")
+    box = (new - old)[:, EDGES.start : BODY_DEPTH + 1].abs().sum(1)
+    return 2 * verdict + 0.05 * (-change).relu() * (old[:, LOGIT] > -7) + chance * box
+
+
 def _judge_boxes(outputs: torch.Tensor, batch: dict[str, torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:
     """For each patch: the verdict that it deserves, and the loss of its box."""
     edges, truth, is_person = outputs[:, EDGES], batch["edges"], batch["is_person"]
@@ -105,16 +128,20 @@ def _mirror_half(batch: dict[str, torch.Tensor]) -> None:
 
 
 def fit_networks(
-    patches: Arrays, samples: int, rng: np.random.Generator, device: Device
+    patches: Arrays, samples: int, rng: np.random.Generator, device: Device, base: Model | None = None
 ) -> tuple[tuple[Layer, ...], tuple[Layer, ...]]:
-    """The screen and the verifier, trained side by side on the same batches."""
+    """The screen and the verifier, trained side by side on the same batches: from nothing, or from `base`."""
     torch.manual_seed(int(rng.integers(2**31)))
-    screen, verifier = build_network(SCREEN), build_network(VERIFIER)
+    screen, verifier = (
+        map(import_layers, (base.screen, base.verifier)) if base else map(build_network, (SCREEN, VERIFIER))
+    )
     networks = nn.ModuleList([screen, verifier])
     networks.to(device.torch, memory_format=torch.channels_last)  # type: ignore[call-overload]
     size = device.batch(_BATCH)
     steps = max(samples // size, 10)
-    descend, channels = descent(networks, steps), torch.from_numpy(CODE_CHANNELS).to(device.torch)
+    originals = copy.deepcopy(networks).requires_grad_(False)
+    descend = descent(networks, steps, _ADAPTING_RATE, decay=0) if base else descent(networks, steps)
+    channels = torch.from_numpy(CODE_CHANNELS).to(device.torch)
     tensors = {name: torch.from_numpy(values).to(device.torch) for name, values in patches.items()}
     # Background that the network has mastered comes up less often.
     urgency = torch.ones(len(patches["codes"]), dtype=torch.float64, device=device.torch)
@@ -133,6 +160,10 @@ def fit_networks(
             functional.binary_cross_entropy_with_logits(result[:, LOGIT], target, reduction="none")
             for result in (screened, outputs)
         )
+        if base:
+            with device.mixed_precision():
+                before = [network(inputs).flatten(1).float() for network in originals]
+            loss = torch.where(batch["taught"], loss, _drift(screened, before[0]) + _drift(outputs, before[1]))
         descend(loss.mean())
         of_people, of_background = 0.4 + 0.6 * batch["on_top"], (loss.detach() * 10).clamp(0.08, 1)
         urgency.scatter_reduce_(

@@ -27,12 +27,13 @@ class Stage:
     positives: int  # for each view
     gate: Gate
 
-    def describe(self, example: Example, rows: np.ndarray) -> np.ndarray:
-        view, anchors = example.view, example.anchors[rows]
-        if self.name == "depth":
-            return view.hdd(anchors)
-        assert example.grey is not None
-        return np.concatenate([view.hdd(anchors), view.hog(example.grey, anchors)], axis=1)
+
+def describe(name: str, example: Example, rows: np.ndarray) -> np.ndarray:
+    view, anchors = example.view, example.anchors[rows]
+    if name == "depth":
+        return view.hdd(anchors)
+    assert example.grey is not None
+    return np.concatenate([view.hdd(anchors), view.hog(example.grey, anchors)], axis=1)
 
 
 def linear_svm(features: np.ndarray, is_person: np.ndarray, regularisation: float) -> tuple[np.ndarray, float]:
@@ -83,8 +84,8 @@ def _pick(stage: Stage, miner: Svm | None, negatives: int, example: Example) -> 
         background = np.random.default_rng(len(example.anchors)).permutation(background)[:negatives]
         people = np.flatnonzero(example.on_top)
     else:
-        margins = miner.margins(stage.describe(example, background), len(background))
+        margins = miner.margins(describe(stage.name, example, background), len(background))
         background, people = background[np.argsort(-margins)[:negatives]], rows[:0]
     rows = np.concatenate([people, background])
-    features = from_lanes(stage.describe(example, rows), len(rows)).astype(np.float16)
+    features = from_lanes(describe(stage.name, example, rows), len(rows)).astype(np.float16)
     return {"features": features, "views": np.concatenate([example.views(people), np.full(len(background), -1)])}

@@ -48,9 +48,7 @@ class Batches:
         if recipe.augment:
             gain = (1.1 - 0.75 * self._between(0, 1, 1, 1, 1) ** 3) * self._between(0.94, 1.06, 3, 1, 1)
             lift = 0.3 * self._between(0, 1, 1, 1, 1) ** 5
-        real, background = (
-            (2 * image * gain + lift).clamp(max=2) - 1 for image in (plate.lerp(photo, region), plate)
-        )
+        real, background = ((2 * image * gain + lift).clamp(max=2) - 1 for image in (plate.lerp(photo, region), plate))
         noise = torch.randint_like(region, -1, 2)
         style = torch.randn(recipe.batch, shape.styles, device=self._device)
         return Batch(real, background, region, noise, style, gain, lift)

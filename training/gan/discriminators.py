@@ -51,7 +51,9 @@ class PersonDiscriminator(nn.Module):
         """Scores (N, K) for crops of `sizes` (N, 2), and each score's weight. With the pyramid, K is 21."""
         # Each layer trims a crop, so one that is too small counts as padded to the least that leaves a pixel.
         least = 2 * len(self.convolutions)
-        canvases = functional.pad(canvases, (0, max(least - canvases.shape[3], 0), 0, max(least - canvases.shape[2], 0)))
+        canvases = functional.pad(
+            canvases, (0, max(least - canvases.shape[3], 0), 0, max(least - canvases.shape[2], 0))
+        )
         features, sizes = canvases * _inside(canvases, sizes), sizes.clamp(min=least)
         for index, convolution in enumerate(self.convolutions):
             features, sizes = convolution(features), (sizes + 2 - _KERNEL) // (1 if index else 2) + 1

@@ -84,7 +84,9 @@ class Run:
             for index, values in optimiser.state_dict()["state"].items():
                 tensors |= {f"adam/{team}/{index}/{name}": value for name, value in values.items()}
         if isinstance(self.objective, PaperObjective):
-            tensors |= {f"pool/{name}": self.device.gather(value) for name, value in self.objective.pool.named_buffers()}
+            tensors |= {
+                f"pool/{name}": self.device.gather(value) for name, value in self.objective.pool.named_buffers()
+            }
         return tensors
 
     def restore(self, tensors: dict[str, Tensor], done: int) -> None:

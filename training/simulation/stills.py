@@ -1,10 +1,9 @@
 """Writes a depth data set of independent simulated frames."""
 
-import json
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -12,10 +11,9 @@ from numpy.random import Generator
 
 from depth_ped_detector.camera import Pose
 from depth_ped_detector.errors import InputError
-from depth_ped_detector.files import write_image
 from depth_ped_detector.floor import fit_floor
 from depth_ped_detector.frame import Frame
-from depth_ped_detector.io.datasets import FORMAT_VERSION, VERSION_KEY, DepthDataset
+from depth_ped_detector.io.datasets import DepthDataset
 from psgan_augmentor.render.raster import Canvas
 from psgan_augmentor.render.sensors import KINDS, Sensor
 
@@ -25,6 +23,7 @@ from .cast import random_actor
 from .furniture import FURNITURE
 from .labels import annotate
 from .scenes import LENS_SHARES, LENSES, Stage, random_mount
+from .writing import Record, start_folder, write_frame, write_index
 
 # A batch of frames shares a cast and a store of furniture, which are slow to build.
 BATCH = 100
@@ -32,8 +31,6 @@ _ACTORS, _PIECES = 60, 90
 _REAL_ROOM_SHARE = 0.25
 # Empty frames from a camera that is far from upright. They turn the same clutter into new shapes.
 _ASKEW_SHARES = {"recorded": 0.25, "built": 0.04}
-
-Record = tuple[dict[str, Any], list[dict[str, Any]]]
 
 
 @dataclass(frozen=True)
@@ -48,19 +45,9 @@ class Recipe:
 def simulate(recipe: Recipe, folder: Path) -> None:
     if recipe.lens is not None and recipe.lens not in LENSES:
         raise InputError(f"unknown camera {recipe.lens!r}: choose from {', '.join(LENSES)}")
-    if folder.exists() and any(folder.iterdir()):
-        raise InputError(f"{folder} is not empty: choose a new folder")
-    for name in ("depth", "intensity"):
-        (folder / name).mkdir(parents=True)
-    images, annotations = [], list[dict[str, Any]]()
-    for records in run_jobs(partial(_write_batch, recipe, folder), range(0, recipe.frames, BATCH), "Simulating"):
-        for image, people in records:
-            images.append(image)
-            for person in people:
-                annotations.append({"id": len(annotations) + 1, "image_id": image["id"], **person})
-    info = {"description": f"Simulated depth frames, seed {recipe.seed}", VERSION_KEY: FORMAT_VERSION}
-    coco = {"info": info, "images": images, "annotations": annotations}
-    (folder / "annotations.json").write_text(json.dumps(coco | {"categories": [{"id": 1, "name": "person"}]}))
+    start_folder(folder)
+    batches = run_jobs(partial(_write_batch, recipe, folder), range(0, recipe.frames, BATCH), "Simulating")
+    write_index(folder, chain.from_iterable(batches), f"Simulated depth frames, seed {recipe.seed}")
 
 
 def _write_batch(recipe: Recipe, folder: Path, first: int) -> list[Record]:
@@ -93,18 +80,12 @@ def _write_batch(recipe: Recipe, folder: Path, first: int) -> list[Record]:
             canvas.owner[:top] = canvas.owner[:, :left] = depth[:top] = depth[:, :left] = 0
             for image in (canvas.owner, depth):
                 image[len(image) - bottom // 3 :] = image[:, image.shape[1] - right :] = 0
-        files = {"depth_file": f"depth/{index:06}.png", "file_name": f"depth/{index:06}.png"}
-        write_image(folder / files["depth_file"], depth)
+        grey = None
         if rng.random() < recipe.intensity_share:
             grey = sensor.photograph(canvas, rng)
-            files["file_name"] = f"intensity/{index:06}.jpg"
-            write_image(
-                folder / files["file_name"], grey if backdrop is None else np.where(canvas.part, grey, backdrop)
-            )
-        camera = canvas.camera
-        record = {"id": index + 1, **files, "height": depth.shape[0], "width": depth.shape[1]}
-        record |= {"intrinsics": [camera.fx, camera.fy, camera.cx, camera.cy], "stamp": float(index)}
-        records.append((record | {"sequence": f"seed{recipe.seed}", "simulated": True}, annotate(stage, depth)))
+            grey = grey if backdrop is None else np.where(canvas.part, grey, backdrop)
+        frame = Frame(depth, canvas.camera, grey, frame_id=f"seed{recipe.seed}")
+        records.append((write_frame(folder, index, frame), annotate(stage, depth)))
     return records
 
 

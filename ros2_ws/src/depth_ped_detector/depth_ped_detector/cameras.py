@@ -50,6 +50,10 @@ def looks_like_depth(topic: str) -> bool:
     return re.search("depth|distance|stereo/image", topic, re.IGNORECASE) is not None
 
 
+def is_rectified(topic: str) -> bool:
+    return re.search(r"(^|_)(rect|rectified|registered)(_|$)", base_topic(topic).rpartition("/")[2]) is not None
+
+
 def is_radial(topic: str) -> bool:
     """ifm's `distance` image holds the distance along each ray."""
     return base_topic(topic).rpartition("/")[2] == "distance"

@@ -7,12 +7,11 @@ from typing import Annotated
 
 import typer
 
-from .console import command_group, progress, run_command, say
+from .console import PASS_THROUGH, command_group, progress, run_command, say
 from .errors import InputError
 from .settings import HELP, Settings
 
 app = command_group("Finds people in depth images.")
-_PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 Input = Annotated[
     Path, typer.Argument(metavar="INPUT", help="A ROS 2 bag folder, .mcap, .db3, ROS 1 .bag or depth data set.")
@@ -97,7 +96,7 @@ def _refuse_to_overwrite_inputs(outputs: list[Path | None], source: Path, model:
         taken.add(output.resolve())
 
 
-@app.command(context_settings=_PASS_THROUGH)
+@app.command(context_settings=PASS_THROUGH)
 def node(context: typer.Context) -> None:
     """Run the ROS 2 node. Takes --ros-args."""
     from .ros.node import run
@@ -105,7 +104,7 @@ def node(context: typer.Context) -> None:
     run(context.args)
 
 
-@app.command(context_settings=_PASS_THROUGH)
+@app.command(context_settings=PASS_THROUGH)
 def play(
     context: typer.Context,
     source: Input,

@@ -3,27 +3,59 @@
 import os
 import sys
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, TypeVar
+from dataclasses import fields
+from inspect import Parameter, Signature, signature
+from operator import length_hint
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from .errors import InputError
+from .options import Options
 
 if TYPE_CHECKING:  # the node runs without Typer
     import typer
 
 Item = TypeVar("Item")
+Command = TypeVar("Command", bound=Callable[..., None])
+PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True}  # for --ros-args
+_EXTRAS = {"ray": "ray"}
 
 
 def say(message: str) -> None:
     print(" ".join(message.split()), file=sys.stderr, flush=True)
 
 
-def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
+def progress(
+    items: Iterable[Item], description: str, total: int | None = None, done: Callable[[Item], int] | None = None
+) -> Iterable[Item]:
+    """`done` tells how far an item is, where that isn't its number."""
     from rich.console import Console
     from rich.progress import Progress
 
     # Results may go to standard output, which Rich would otherwise take over.
     with Progress(console=Console(stderr=True), redirect_stdout=False) as bar:
-        yield from bar.track(items, total, description=description)
+        task = bar.add_task(description, total=total or length_hint(items) or None)
+        for count, item in enumerate(items, 1):
+            yield item
+            bar.update(task, completed=done(item) if done else count)
+        bar.update(task, completed=1, total=1)
+
+
+def options_of(kind: type[Options]) -> Callable[[Command], Command]:
+    """Turns a command's `**options` into one option for each setting."""
+    import typer
+
+    def decorate(command: Command) -> Command:
+        own = [p for p in signature(command).parameters.values() if p.kind is not Parameter.VAR_KEYWORD]
+        for setting in fields(kind):
+            choices = "|".join(setting.metadata["choices"]) or None
+            option = typer.Option("--" + setting.name.replace("_", "-"), help=setting.metadata["help"], metavar=choices)
+            annotation = Annotated[type(setting.default), option]  # type: ignore[valid-type]
+            own.append(Parameter(setting.name, Parameter.KEYWORD_ONLY, default=setting.default, annotation=annotation))
+        command.__signature__ = Signature(own)  # type: ignore[attr-defined]
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
+        return command
+
+    return decorate
 
 
 def command_group(description: str) -> "typer.Typer":
@@ -38,8 +70,8 @@ def command_group(description: str) -> "typer.Typer":
     )
 
 
-def run_command(app: Callable[[], object]) -> None:
-    """The one place where an expected error becomes a line and an exit status."""
+def run_command(app: Callable[[], object], extra: str = "train") -> None:
+    """The one place where an expected error becomes a line and an exit status. `extra` holds its imports."""
     # OpenCV and FFmpeg would print their own lines beside ours.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     try:
@@ -48,6 +80,7 @@ def run_command(app: Callable[[], object]) -> None:
         say(f"error: {error}")
         sys.exit(1)
     except ModuleNotFoundError as error:
-        extra = "ros" if str(error.name).startswith("rclpy") or "_msgs" in str(error.name) else "train"
+        package = str(error.name).partition(".")[0]
+        extra = "ros" if package == "rclpy" or package.endswith("_msgs") else _EXTRAS.get(package, extra)
         say(f"error: {error.name} is not installed: in the project's folder, run pip install '.[{extra}]'")
         sys.exit(1)

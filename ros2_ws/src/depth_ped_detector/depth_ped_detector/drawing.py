@@ -10,16 +10,21 @@ WHITE, RED = (255, 255, 255), (60, 60, 255)
 _FULL_SCALE_MM = 8000
 
 
+def colour_depth(depth: np.ndarray) -> np.ndarray:
+    """BGR: from blue (near) to red (far), and black for no reading."""
+    picture = cv2.applyColorMap(cv2.convertScaleAbs(depth, alpha=255 / _FULL_SCALE_MM), cv2.COLORMAP_TURBO)
+    picture[depth == 0] = 0
+    return np.asarray(picture)
+
+
 def draw_people(frame: Frame, people: People) -> np.ndarray:
-    """BGR: depth from blue (near) to red (far), black for no reading, with boxes."""
-    picture = cv2.applyColorMap(cv2.convertScaleAbs(frame.depth, alpha=255 / _FULL_SCALE_MM), cv2.COLORMAP_TURBO)
-    picture[frame.depth == 0] = 0
+    picture = colour_depth(frame.depth)
     for row, box in enumerate(people.boxes):
         name = "" if people.ids is None else f"#{people.ids[row]} "
         draw_box(picture, box, f"{name}{people.scores[row]:.2f} {people.positions[row, 2]:.1f}m", WHITE)
     if people.blind_reason:
         draw_box(picture, np.array([0, 0, picture.shape[1] - 1, picture.shape[0] - 1]), "BLIND", RED)
-    return np.asarray(picture)
+    return picture
 
 
 def draw_box(picture: np.ndarray, box: np.ndarray, label: str, colour: tuple[int, int, int]) -> None:

@@ -1,6 +1,5 @@
 """The detector, and optionally a recording and RViz."""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,8 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from depth_ped_detector.settings import HELP, Settings, parse_setting
+from depth_ped_detector.options import parse_setting
+from depth_ped_detector.settings import HELP, Settings
 from launch import LaunchDescription
 
 PACKAGE = "depth_ped_detector"
@@ -32,10 +32,7 @@ def start(context: Any) -> list[Node]:
     def is_on(name: str) -> bool:
         return bool(parse_setting(name, given.get(name, "false"), bool))
 
-    values = {
-        s.name: parse_setting(s.name, given[s.name], type(s.default)) for s in fields(Settings) if s.name in given
-    }
-    Settings(**values)  # refuses a bad value before anything starts
+    values = Settings.parse(given)
     values |= {"use_sim_time": is_on("use_sim_time")} if "use_sim_time" in given else {}
     params_file = Path(given.get("params_file", share / "config" / "detector.yaml")).expanduser()
     if not params_file.is_file():  # launch_ros would only warn, and run on defaults

@@ -1,1 +1,1 @@
-"""Synthetic people for depth and intensity images."""
+"""Turns camera bags into labelled training sets, with painted people."""

@@ -1,18 +1,35 @@
 """Other people's models, from the Hugging Face hub or a folder."""
 
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
+import torch
 
 from depth_ped_detector.errors import InputError
 
 
-def load_pretrained(kind: str, name: str) -> Any:
+def load_pretrained(kind: str, name: str, **options: Any) -> Any:
     """`kind` names a class of the transformers library."""
-    import torch
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        return getattr(transformers, kind).from_pretrained(name, use_safetensors=True, dtype=torch.float32).eval()
-    except (OSError, ValueError) as error:
+        network, report = getattr(transformers, kind).from_pretrained(
+            name, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **options
+        )
+    except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"cannot load the pretrained model {name}: {error}") from error
+    # The library would fill the gaps with random numbers.
+    if missing := [key for key in report["missing_keys"] if not key.endswith("num_batches_tracked")]:
+        raise InputError(f"{name} is no {kind}: it lacks {len(missing)} weights, such as {min(missing)}")
+    return network.eval()
+
+
+def as_imagenet(pictures: Sequence[np.ndarray]) -> torch.Tensor:
+    """A batch for such a model, from 8-bit BGR or grey pictures of one size."""
+    rgb = np.stack([np.atleast_3d(picture)[..., ::-1] for picture in pictures]) / np.float32(255)
+    return torch.from_numpy((rgb - np.float32([0.485, 0.456, 0.406])) / np.float32([0.229, 0.224, 0.225])).permute(
+        0, 3, 1, 2
+    )

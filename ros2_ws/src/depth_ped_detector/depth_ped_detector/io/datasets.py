@@ -3,6 +3,7 @@
 import copy
 import json
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,11 @@ FORMAT_VERSION = 1
 VERSION_KEY = "depth_dataset_version"
 
 
-def _has_intensity(image: dict[str, Any]) -> bool:
+def is_dataset(path: Path) -> bool:
+    return path.suffix == ".json" or (path / "annotations.json").exists()
+
+
+def has_picture(image: dict[str, Any]) -> bool:
     return "file_name" in image and image["file_name"] != image.get("depth_file")
 
 
@@ -42,15 +47,16 @@ class DepthDataset:
             self.people: dict[int, list[dict[str, Any]]] = {image["id"]: [] for image in self.images}
             if len(self.people) < len(self.images):
                 raise InputError("two images have the same id")
+            self.things: dict[int, list[dict[str, Any]]] = defaultdict(list)  # labels of other categories
             person_ids = self._person_categories()
             for annotation in self.coco.get("annotations", []):
                 if annotation["image_id"] not in self.people:
                     raise InputError(f"an annotation names image {annotation['image_id']}, which isn't listed")
-                if person_ids is None or annotation["category_id"] in person_ids:
-                    # As text, "0" would count as true.
-                    annotation["iscrowd"] = int(annotation.get("iscrowd") or 0)
-                    annotation["bbox"] = _box(annotation)
-                    self.people[annotation["image_id"]].append(annotation)
+                # As text, "0" would count as true.
+                annotation["iscrowd"] = int(annotation.get("iscrowd") or 0)
+                annotation["bbox"] = _box(annotation)
+                is_person = person_ids is None or annotation["category_id"] in person_ids
+                (self.people if is_person else self.things)[annotation["image_id"]].append(annotation)
         except KeyError as error:
             raise InputError(f"{self.file} is not a COCO data set: the field {error} is missing") from error
         except (OSError, ValueError, TypeError, AttributeError) as error:
@@ -66,17 +72,32 @@ class DepthDataset:
             raise InputError("none of its categories is named 'person'")
         return ids
 
-    def only(self, index: int) -> "DepthDataset":
-        """One frame as a data set of its own, small enough to hand to another process."""
-        part, image = copy.copy(self), self.images[index]
-        part.coco, part.images, part.people = {}, [image], {image["id"]: self.people[image["id"]]}
+    def only(self, *indices: int) -> "DepthDataset":
+        """Some frames as a data set of their own. One is small enough to hand to another process."""
+        part, images = copy.copy(self), [self.images[index] for index in indices]
+        part.coco, part.images, part.things = {}, images, {}
+        part.people = {image["id"]: self.people[image["id"]] for image in images}
         return part
+
+    def sequences(self) -> list[list[int]]:
+        """The indices of each sequence's frames, in the order of time."""
+        found = defaultdict(list)
+        for index, image in enumerate(self.images):
+            found[str(image.get("sequence", ""))].append(index)
+        return [sorted(indices, key=self._moment) for indices in found.values()]
+
+    def _moment(self, index: int) -> float:
+        image = self.images[index]
+        try:
+            return float(image.get("stamp", image.get("frame")) or 0)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"image {image['id']} of {self.file} needs a stamp in seconds: {error}") from error
 
     def __len__(self) -> int:
         return len(self.images)
 
     def has_intensity(self) -> bool:
-        return self.with_intensity and any(map(_has_intensity, self.images))
+        return self.with_intensity and any(map(has_picture, self.images))
 
     def rate(self) -> float:
         """Frames a second for a video: a data set's frames are often far apart."""
@@ -85,7 +106,7 @@ class DepthDataset:
     def __iter__(self) -> Iterator[Frame]:
         return (self.frame(index) for index in range(len(self)))
 
-    def frame(self, index: int) -> Frame:
+    def frame(self, index: int, with_intensity: bool = True) -> Frame:
         image = self.images[index]
         where = f"image {image['id']} of {self.file}"
         try:
@@ -100,7 +121,7 @@ class DepthDataset:
         if depth.dtype != np.uint16 or depth.ndim != 2:
             raise InputError(f"{depth_name} is not a one-channel 16-bit image of millimetres")
         intensity = None
-        if self.with_intensity and _has_intensity(image):
+        if with_intensity and self.with_intensity and has_picture(image):
             intensity = self.read_image(image["file_name"], cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION)
         sequence = str(image.get("sequence", ""))
         return Frame(depth, camera, intensity, stamp_ns, frame_id=sequence, image_id=image["id"])
@@ -108,7 +129,7 @@ class DepthDataset:
     def picture(self, index: int, flags: int = cv2.IMREAD_COLOR) -> np.ndarray:
         """An image's own file, as 8-bit BGR by default. It needs no depth."""
         image = self.images[index]
-        if not _has_intensity(image):
+        if not has_picture(image):
             raise InputError(f"image {image['id']} of {self.file} has no colour or intensity file")
         pixels = self.read_image(image["file_name"], flags | cv2.IMREAD_IGNORE_ORIENTATION)
         listed = tuple(round(float(image.get(side, 0))) for side in ("height", "width"))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..camera import Distortion, Intrinsics
-from ..cameras import base_topic, is_radial
+from ..cameras import is_radial, is_rectified
 from ..errors import InputError
 from ..frame import Frame
 from .images import decode_depth, decode_intensity, stamp_ns
@@ -28,8 +28,7 @@ def build_frame(depth_message: Any, calibration: Any, intensity_message: Any | N
     if isinstance(calibration, Intrinsics):
         camera, distortion = calibration, None
     else:
-        name = base_topic(topic).rpartition("/")[2]
-        camera, distortion = read_calibration(calibration, depth.shape, "rect" in name or "registered" in name)
+        camera, distortion = read_calibration(calibration, depth.shape, is_rectified(topic))
     if radial or is_radial(topic):
         depth = np.rint(depth * _z_per_distance(camera, distortion, *depth.shape) * (depth < 65535)).astype(np.uint16)
     intensity, problem = None, ""

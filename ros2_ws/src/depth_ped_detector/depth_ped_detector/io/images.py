@@ -13,11 +13,18 @@ from .rvl import decode_rvl
 DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 _GREY_ENCODINGS = DEPTH_ENCODINGS | {"mono8": "u1", "8UC1": "u1"}
 _COLOUR_ENCODINGS = {
-    "bgr8": (3, cv2.COLOR_BGR2GRAY),
-    "8UC3": (3, cv2.COLOR_BGR2GRAY),
-    "rgb8": (3, cv2.COLOR_RGB2GRAY),
-    "bgra8": (4, cv2.COLOR_BGRA2GRAY),
-    "rgba8": (4, cv2.COLOR_RGBA2GRAY),
+    "bgr8": (3, None),
+    "8UC3": (3, None),
+    "rgb8": (3, cv2.COLOR_RGB2BGR),
+    "bgra8": (4, cv2.COLOR_BGRA2BGR),
+    "rgba8": (4, cv2.COLOR_RGBA2BGR),
+    **dict.fromkeys(("yuv422", "uyvy"), (2, cv2.COLOR_YUV2BGR_UYVY)),
+    **dict.fromkeys(("yuv422_yuy2", "yuyv"), (2, cv2.COLOR_YUV2BGR_YUY2)),
+    # OpenCV names a mosaic by its second row, ROS by its first.
+    "bayer_rggb8": (1, cv2.COLOR_BayerBG2BGR),
+    "bayer_bggr8": (1, cv2.COLOR_BayerRG2BGR),
+    "bayer_gbrg8": (1, cv2.COLOR_BayerGR2BGR),
+    "bayer_grbg8": (1, cv2.COLOR_BayerGB2BGR),
 }
 _PNG, _JPEG = b"\x89PNG", b"\xff\xd8"
 _DEPTH_HEADER = struct.Struct("<iff")
@@ -58,14 +65,17 @@ def decode_depth(message: Any) -> np.ndarray:
 
 
 def decode_intensity(message: Any) -> np.ndarray:
-    """8-bit or 16-bit grey."""
+    """8-bit or 16-bit, grey or BGR."""
     if hasattr(message, "format"):
         pixels = _decompress(message)
     elif message.encoding in _GREY_ENCODINGS:
         pixels = _raw_pixels(message, _GREY_ENCODINGS[message.encoding], 1)[..., 0]
     elif message.encoding in _COLOUR_ENCODINGS:
         channels, conversion = _COLOUR_ENCODINGS[message.encoding]
-        pixels = cv2.cvtColor(_raw_pixels(message, "u1", channels), conversion)
+        if channels == 2 and message.width % 2:
+            raise InputError(f"a {message.encoding} image can't have an odd width")
+        pixels = _raw_pixels(message, "u1", channels)
+        pixels = pixels if conversion is None else cv2.cvtColor(pixels, conversion)
     else:
         raise InputError(f"unknown intensity encoding {message.encoding!r}")
     if pixels.dtype.kind == "f":  # amplitude, in no fixed unit

@@ -162,10 +162,12 @@ class Messages:
         return self.image(report.frame, draw_people(report.frame, report.people))
 
     def image(self, frame: Frame, pixels: np.ndarray, encoding: str = "") -> Any:
+        return self.stamped_image(self.header(frame.stamp_ns, frame.frame_id), pixels, encoding)
+
+    def stamped_image(self, header: Any, pixels: np.ndarray, encoding: str = "") -> Any:
         height, width = pixels.shape[:2]
         encoding = encoding or _IMAGE_ENCODINGS[pixels.dtype.str[1:], pixels.ndim]
         data = pixels.astype(pixels.dtype.newbyteorder("<"), copy=False).tobytes()
-        header = self.header(frame.stamp_ns, frame.frame_id)
         return self.make(
             "sensor_msgs/Image",
             header=header,

@@ -9,7 +9,7 @@ from ..console import say
 from ..errors import InputError
 from ..settings import Settings
 from .bag import Bag
-from .datasets import DepthDataset
+from .datasets import DepthDataset, is_dataset
 from .recording import Recording
 from .topics import Topics
 
@@ -19,7 +19,7 @@ def open_frames(
     path: Path, settings: Settings, topics: Topics | None = None, intrinsics: Intrinsics | None = None
 ) -> Iterator[Recording | DepthDataset]:
     path = path.expanduser()
-    if path.suffix != ".json" and not (path / "annotations.json").exists():
+    if not is_dataset(path):
         with Bag(path, say) as bag:
             yield Recording(bag, settings, say, topics, intrinsics)
         return

@@ -26,14 +26,22 @@ class Topics:
     intensity: str = ""
 
 
+class NoDepthError(InputError):
+    pass
+
+
+def image_topics(bag: Bag) -> list[str]:
+    """Raw before compressed."""
+    return sorted((name for name, kind in bag.types.items() if kind in _IMAGE_TYPES), key=_preference)
+
+
 def find_topics(bag: Bag, wanted: Topics) -> Topics:
-    images = sorted((name for name, kind in bag.types.items() if kind in _IMAGE_TYPES), key=_preference)
-    infos = [name for name, kind in bag.types.items() if kind == _INFO_TYPE]
-    depth = _named(wanted.depth, images) or _find_depth(bag, images)
-    info = _named(wanted.info, infos) or _find_info(bag, depth, infos)
+    images = image_topics(bag)
+    depth = named(wanted.depth, images) or _find_depth(bag, images)
+    info = find_info(bag, depth, wanted.info)
     # Depth that was moved to a colour camera's pixels no longer fits the infrared.
     fitting = [] if _is_realigned(depth) else [name for name in images if _camera(name) == _camera(depth)]
-    intensity = _named(wanted.intensity, images) or next(filter(looks_like_intensity, fitting), "")
+    intensity = named(wanted.intensity, images) or next(filter(looks_like_intensity, fitting), "")
     return Topics(depth, info, intensity)
 
 
@@ -49,7 +57,7 @@ def _camera(topic: str) -> tuple[str, ...]:
     return tuple(word for word in topic.strip("/").split("/") if not _STREAM_WORDS.fullmatch(word))
 
 
-def _named(name: str, choices: list[str]) -> str:
+def named(name: str, choices: list[str]) -> str:
     if not name:
         return ""
     for choice in choices:
@@ -63,22 +71,25 @@ def _find_depth(bag: Bag, images: list[str]) -> str:
         message = bag.first(name)
         return message is not None and encoding_of(message) in DEPTH_ENCODINGS
 
-    named = [name for name in images if looks_like_depth(name)]
+    likely = [name for name in images if looks_like_depth(name)]
     # A colour stream of a camera that is called "depth_camera" isn't depth.
-    candidates = list(filter(holds_depth, named)) or named
+    candidates = list(filter(holds_depth, likely)) or likely
     candidates = candidates or [name for name in images if not looks_like_intensity(name) and holds_depth(name)]
     if not candidates:
-        raise InputError(f"no depth topic in {bag.path}; its topics are: {', '.join(bag.types) or 'none'}")
+        raise NoDepthError(f"no depth topic in {bag.path}; its topics are: {', '.join(bag.types) or 'none'}")
     if len({_camera(name) for name in candidates}) > 1:
         choices = " or ".join(f"--depth-topic {name}" for name in candidates)
         raise InputError(f"{bag.path} holds several depth cameras: add {choices}")
     return candidates[0]
 
 
-def _find_info(bag: Bag, depth: str, infos: list[str]) -> str:
-    folder = base_topic(depth).rpartition("/")[0]
+def find_info(bag: Bag, image: str, wanted: str) -> str:
+    infos = [name for name, kind in bag.types.items() if kind == _INFO_TYPE]
+    if wanted:
+        return named(wanted, infos)
+    folder = base_topic(image).rpartition("/")[0]
     if beside := [name for name in infos if name.rpartition("/")[0] == folder]:
         return min(beside, key=lambda name: ("depth" not in name, len(name)))
-    messages = {name: bag.first(name) for name in [depth, *infos]}
+    messages = {name: bag.first(name) for name in [image, *infos]}
     frames = {name: message.header.frame_id for name, message in messages.items() if message is not None}
-    return next((name for name in infos if name in frames and frames[name] == frames.get(depth)), "")
+    return next((name for name in infos if name in frames and frames[name] == frames.get(image)), "")

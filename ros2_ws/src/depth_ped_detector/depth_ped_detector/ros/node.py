@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..io.messages import ERROR, OK, Messages, says_nobody_falsely
 from ..obstacles import stop_points
 from ..pipeline import Pipeline, Report
+from ..settings import Settings
 from .context import ros_context
 from .kernels import load_kernels
 from .parameters import changed, declare_settings
@@ -37,7 +38,7 @@ _WATCHDOG_S, _DIAGNOSTICS_S = 0.1, 0.5
 class DetectorNode(LifecycleNode):
     def __init__(self) -> None:
         super().__init__(NAME)
-        self.settings = declare_settings(self)
+        self.settings = declare_settings(self, Settings)
         self.add_on_set_parameters_callback(self._on_parameters)
         self._messages = Messages(make_message)
         self._pipeline: Pipeline | None = None

@@ -69,6 +69,8 @@ class StyledNet(nn.Module):
             skips.append(skip(outline := down(outline)))
         features = self.blocks[-1](skips.pop() + self.seed(style).unflatten(1, self._seed_shape), steering)
         for level in reversed(range(len(skips))):
-            features = functional.interpolate(self.narrow[level](features), scale_factor=2.0).to(features.dtype)
+            features = functional.interpolate(self.narrow[level](features), scale_factor=2.0, mode="bilinear").to(
+                features.dtype
+            )
             features = self.blocks[level](features.add_(skips[level]), steering)
         return functional.pixel_shuffle(self.colours(features, steering), 2).tanh()

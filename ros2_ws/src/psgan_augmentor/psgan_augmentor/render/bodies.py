@@ -31,7 +31,8 @@ class _Rig:
 
 
 @cache
-def _rig() -> _Rig:
+def load_bodies() -> _Rig:
+    """Its first use on a machine takes about a minute, to build the model's cache."""
     # The model's own dependencies print banners, which would end up in commands' output.
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
         import anny
@@ -61,7 +62,7 @@ class Figure:
     """One individual, whose build and clothes stay the same from pose to pose."""
 
     def __init__(self, rng: np.random.Generator, child: bool = False) -> None:
-        rig, between = _rig(), rng.uniform
+        rig, between = load_bodies(), rng.uniform
         self.stature = between(1.0, CHILD_BELOW_M) if child else min(max(rng.normal(1.72, 0.1), 1.45), 2.03)
         self._phenotype = {name: between(0.1, 0.95) for name in ("muscle", "weight", "proportions")}
         self._phenotype |= {"gender": between(0, 1), "height": between(0.35, 0.6)}
@@ -76,7 +77,7 @@ class Figure:
         self._headwear = rng.choice(["none", "long hair", "hood", "hat"], p=[0.62, 0.2, 0.1, 0.08])
 
     def posed(self, joints: Joints) -> Body:
-        rig = _rig()
+        rig = load_bodies()
         bones = list(rig.model.bone_labels)
         pose = torch.from_numpy(joints.matrices(bones))[None]
         output = rig.model(pose_parameters=pose, phenotype_kwargs=self._phenotype)

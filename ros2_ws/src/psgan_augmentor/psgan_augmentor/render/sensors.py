@@ -48,6 +48,15 @@ class Sensor:
 
     def measure(self, canvas: Canvas, rng: np.random.Generator) -> np.ndarray:
         """uint16 millimetres, with 0 for no reading."""
+        return self._sense(canvas, rng)[0]
+
+    def insert(self, canvas: Canvas, recorded: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """`recorded` depth with the canvas's people and their shadows in it. Other pixels stay as they were."""
+        readings, touched = self._sense(canvas, rng)
+        return np.where(touched, readings, recorded)
+
+    def _sense(self, canvas: Canvas, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """The readings, and which of them a person has changed."""
         shape, focal = canvas.depth.shape, canvas.camera.fx
         grain = max(focal * (0.03 if self.kind == "active_stereo" else 0.012), 1.5)
         columns, rows = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in shape[::-1]))
@@ -56,15 +65,17 @@ class Sensor:
         darkness = materials.exponential(0.22, canvas.part_count).astype(np.float32)
         darkness[canvas.dark_parts] *= 3
         darkness = darkness[canvas.part]
-        depth, facing, darkness = (
+        depth, facing, darkness, owner = (
             cv2.remap(image, *wander, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
-            for image in (np.minimum(canvas.depth, 30), canvas.facing, darkness)
+            for image in (np.minimum(canvas.depth, 30), canvas.facing, darkness, canvas.owner)
         )
 
         # Seen from the projector, a nearer surface slides over what lies beside it.
         direction = 1 if self.baseline > 0 else -1
         projected = (columns * direction + abs(self.baseline) * focal / depth)[:, ::direction]
         lost = (projected < np.maximum.accumulate(projected, axis=1) - 0.5)[:, ::direction]
+        of_people = np.where(owner[:, ::direction], projected, -np.inf)
+        touched = (owner > 0) | (projected < np.maximum.accumulate(of_people, axis=1) - 0.5)[:, ::direction]
         weakness = darkness + 0.9 * (1 - facing) ** 4 + 0.075 * depth * (1.3 - facing)
         blotches = 0.13 * smooth_noise(shape, grain * 1.5, rng) + 0.1 * smooth_noise(shape, grain * 7, rng)
         lost |= weakness + blotches > 1.9 - 1.05 * self.dropout
@@ -79,7 +90,7 @@ class Sensor:
             disparity = 1 / depth + smooth_noise(shape, grain, rng) * self.noise
             step = 0.0029 if self.kind == "structured_light" else 0.001
             depth = 1 / (np.maximum(np.rint(disparity / step), 8) * step)
-        return np.where(lost, 0, depth * 1000).clip(0, 65000).astype(np.uint16)
+        return np.where(lost, 0, depth * 1000).clip(0, 65000).astype(np.uint16), touched
 
     def photograph(self, canvas: Canvas, rng: np.random.Generator) -> np.ndarray:
         """8-bit intensity."""

@@ -1,0 +1,49 @@
+"""The work on one frame. It depends on nothing but the frame and the settings, so it can run anywhere."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from depth_ped_detector import Detector
+
+from .compositing import composite
+from .finding.depth import find_in_depth
+from .finding.pictures import PictureFinder
+from .labelling import added_labels, after_covering
+from .painting.painter import Paints
+from .placing.arrange import arrange, find_site
+from .settings import Settings
+from .shot import Label, Shot, eight_bits
+
+
+@dataclass(frozen=True, eq=False)
+class Augmenter:
+    settings: Settings
+    painter: Paints
+    finder: PictureFinder | None = None  # for unlabelled shots without depth
+
+    @cached_property
+    def _detector(self) -> Detector:
+        return Detector()
+
+    def augment(self, shot: Shot) -> Shot:
+        """Its `record` gets the field `nobody_added`, with the reason, where that is so."""
+        rng, record = np.random.default_rng([self.settings.seed, *shot.key]), dict(shot.record)
+        if (labels := shot.labels) is None:
+            labels, record["fully_labelled"] = self._find_people(shot), False
+        site = find_site(shot, labels, self.settings)
+        placements = arrange(site, shot, labels, self.settings, rng) if site else []
+        if not placements:
+            if self.settings.people:
+                record["nobody_added"] = "no room" if site else "no ground found"
+            return replace(shot, labels=labels, record=record)
+        result = composite(shot, placements, self.painter, self.settings.sensor, rng)
+        labels = [after_covering(label, shot, result.owner) for label in labels] + added_labels(result, placements)
+        return replace(shot, picture=result.picture, depth=result.depth, labels=labels, record=record)
+
+    def _find_people(self, shot: Shot) -> list[Label]:
+        if shot.depth is not None and shot.camera:
+            return find_in_depth(self._detector, shot.depth, shot.camera)
+        assert self.finder and shot.picture is not None
+        return self.finder.labels(eight_bits(shot.picture))

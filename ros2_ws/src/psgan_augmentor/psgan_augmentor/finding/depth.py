@@ -1,0 +1,45 @@
+"""With depth: the detector's people, and whatever else could be one that it missed."""
+
+import numpy as np
+
+from depth_ped_detector import Detector, Intrinsics
+from depth_ped_detector.stages import bodies
+from depth_ped_detector.stages.candidates import Grid, propose
+from depth_ped_detector.stages.cascade import View
+from depth_ped_detector.stages.images import as_millimetres
+from depth_ped_detector.stages.network import run_network
+from depth_ped_detector.stages.windows import CODE_CHANNELS, PATCH_BORDER, expand_codes
+
+from ..shot import Label
+from .found import model_label
+
+_PERSON_SIZED_M = (0.25, 0.7)  # a box's least shorter and longer side
+
+
+def find_in_depth(detector: Detector, depth: np.ndarray, camera: Intrinsics) -> list[Label]:
+    people = detector.detect(depth, camera)
+    distances = people.positions[:, 2] - bodies.HALF_THICKNESS_M
+    labels = [
+        model_label(box, score, True) | {"distance_m": round(float(distance), 3)}
+        for box, score, distance in zip(people.boxes, people.scores, distances, strict=True)
+    ]
+    known = np.column_stack([people.boxes[:, :2], people.boxes[:, :2] + people.boxes[:, 2:], distances])
+    doubts, scores = _doubts(detector, View(as_millimetres(depth), camera))
+    # The known people rank first, and so absorb their own candidates.
+    rows, merged = bodies.merge(np.vstack([known, doubts]), np.concatenate([np.full(len(known), 2.0), scores]), 0.0)
+    for row, (left, top, right, bottom, _) in zip(rows - len(known), merged, strict=True):
+        if row >= 0:
+            labels.append(model_label(np.array([left, top, right - left, bottom - top]), scores[row], False))
+    return labels
+
+
+def _doubts(detector: Detector, view: View) -> tuple[np.ndarray, np.ndarray]:
+    """Every person-sized thing that passes the gate, however little the later stages think of it."""
+    anchors = propose(Grid.thin(view.depth, view.camera))
+    anchors = anchors[view.pass_coarse(anchors, detector.model.gate)]
+    outputs = run_network(detector.model.verifier, expand_codes(view.patches(anchors), CODE_CHANNELS, PATCH_BORDER))
+    found = bodies.draw_boxes(anchors, outputs, view.camera, view.depth.shape)
+    sizes = np.sort((found[:, 2:4] - found[:, :2]) * found[:, 4:] / (view.camera.fx, view.camera.fy), axis=1)
+    scores = 1 / (1 + np.exp(-outputs[:, 0].astype(float).clip(-30, 30)))
+    rows = (sizes >= _PERSON_SIZED_M).all(1) | (scores > 0.02)
+    return found[rows], scores[rows]

@@ -1,0 +1,151 @@
+"""The whole pipeline: inputs in, a data set out. The command and the node are shells on it."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from depth_ped_detector.errors import InputError
+from depth_ped_detector.io.datasets import DepthDataset, is_dataset
+
+from .augmenter import Augmenter
+from .finding.pictures import PictureFinder
+from .inputs.bags import BagInput
+from .inputs.datasets import DatasetInput
+from .inputs.splits import validation_starts, with_splits
+from .outputs.folder import Folder
+from .outputs.formats import Encoded, encode
+from .painting.generator import model_file
+from .painting.painter import Painter
+from .render.bodies import load_bodies
+from .settings import SPEED_ONLY, Settings
+from .shot import Shot
+from .workers import in_order
+
+_PREVIEWS = 24  # of the first frames, and as many again spread over all
+
+
+@dataclass(frozen=True)
+class Step:
+    done: int  # frames of the input, those left out included
+    preview: bytes | None = None  # JPEG
+
+
+class Job:
+    """Checks every input when it is made. `run` then writes the data set."""
+
+    def __init__(self, inputs: Sequence[Path | DepthDataset], output: Path, settings: Settings) -> None:
+        self.output, self._settings, self._categories = output.expanduser(), settings, ["person"]
+        self._inputs = self._open([part for source in inputs for part in _parts(source)])
+        self.total = sum(map(len, self._inputs)) * settings.copies
+        self._walkable = _read_mask(Path(settings.walkable).expanduser()) if settings.walkable else None
+        self._painter = Painter(settings.model)
+        self._left_out, self._problems = Counter[str](), dict[str, str]()
+        self.manifest: dict[str, Any] = {}
+
+    def _open(self, sources: Sequence[Path | DepthDataset]) -> list[BagInput | DatasetInput]:
+        paths = [(source if isinstance(source, Path) else source.file).resolve() for source in sources]
+        if len(set(paths)) < len(paths):
+            raise InputError("an input is named twice, and could end up in both splits: use --copies")
+        names = [path.parent.name if path.suffix == ".json" else path.name for path in paths]
+        names = [f"{name}-{index}" if names.count(name) > 1 else name for index, name in enumerate(names)]
+        inputs = [
+            BagInput(source, name, self._settings)
+            if isinstance(source, Path)
+            else DatasetInput(source, name, self._settings, self._categories)
+            for source, name in zip(sources, names, strict=True)
+        ]
+        bags = [source for source in inputs if isinstance(source, BagInput)]
+        for bag, start in zip(bags, validation_starts(list(map(len, bags)), self._settings.validation), strict=True):
+            bag.validation_start = start
+        return inputs
+
+    def run(self) -> Generator[Step, None, None]:
+        settings = self._settings
+        with Folder(self.output, self._description(), self._categories) as folder:
+            self.manifest = folder.manifest
+            if folder.manifest["complete"]:
+                return
+            folder.manifest |= {"left_out": self._left_out, "problems": self._problems}
+            blind = any(isinstance(source, BagInput) and not source.topics.depth for source in self._inputs)
+            finder = PictureFinder(settings.finder) if blind and not settings.no_people else None
+            load_bodies()
+            work = partial(_work, Augmenter(settings, self._painter, finder))
+            spacing = max(self.total // _PREVIEWS, 1)
+            tasks = ((shot, n < _PREVIEWS or n % spacing == 0) for n, shot in enumerate(self._shots()))
+            frames = in_order(work, islice(tasks, folder.done, None), settings.workers, settings.ray_address)
+            with closing(frames):
+                for frame in frames:
+                    folder.add(frame)
+                    yield Step(folder.done + self._left_out.total() * settings.copies, frame.files.get(frame.preview))
+            if self._problems:
+                raise InputError(f"{'; '.join(self._problems.values())}. The {folder.done} frames written are valid")
+            if not folder.done:
+                raise InputError(f"no frame was usable: {', '.join(self._left_out)}")
+            folder.manifest["complete"] = True
+
+    def _shots(self) -> Iterator[Shot]:
+        """A damaged input costs only its own remaining frames."""
+        for number, source in enumerate(self._inputs):
+            try:
+                for index, shot in enumerate(source):
+                    if isinstance(shot, Shot) and shot.picture is None and self._settings.format == "yolo":
+                        shot = "only depth, which YOLO can't hold"
+                    if isinstance(shot, str):
+                        self._left_out[shot] += 1
+                        continue
+                    if self._walkable is not None:
+                        shot = replace(shot, walkable=_fitted(self._walkable, shot.shape))
+                    yield from (replace(shot, key=(number, index, copy)) for copy in range(self._settings.copies))
+            except InputError as error:
+                self._problems[str(source.path)] = str(error)
+
+    def _description(self) -> dict[str, Any]:
+        described = {name: value for name, value in asdict(self._settings).items() if name not in SPEED_ONLY}
+        described["inputs"] = [{"path": str(source.path.resolve()), "frames": len(source)} for source in self._inputs]
+        described["model_sha256"] = hashlib.sha256(model_file(self._settings.model).read_bytes()).hexdigest()
+        return described
+
+    def summary(self) -> str:
+        counts = sum(map(Counter, self.manifest["counts"].values()), Counter[str]())
+        counts.update({f"frames left out: {reason}": count for reason, count in self.manifest["left_out"].items()})
+        listed = ", ".join(f"{count} {name}" for name, count in counts.items())
+        hint = " Where no ground is found, --camera-height and --camera-pitch or --walkable give it."
+        return f"{self.output} holds {listed}. See {self.output / 'index.html'}." + hint * ("no ground" in listed)
+
+
+def _parts(source: Path | DepthDataset) -> list[Path | DepthDataset]:
+    """Bags stay paths."""
+    if isinstance(source, DepthDataset):
+        return [source]
+    return [DepthDataset(path) if is_dataset(path) else path for path in with_splits([source.expanduser()])]
+
+
+def _work(augmenter: Augmenter, task: tuple[Shot, bool]) -> Encoded:
+    return encode(augmenter.augment(task[0]), augmenter.settings.format, with_preview=task[1])
+
+
+def _read_mask(path: Path) -> np.ndarray:
+    mask = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED) if path.stat().st_size else None
+    if mask is None:
+        raise InputError(f"{path} is damaged or not an image")
+    mask = np.atleast_3d(mask)
+    # White may be 1, 255 or 65535, and what an editor left transparent isn't painted.
+    level = mask[..., :3].max(2) * (mask[..., 3] > 0 if mask.shape[2] == 4 else True)
+    if not level.any():
+        raise InputError(f"{path} marks nothing as walkable: paint the ground white")
+    return np.asarray(level > level.max() / 2).view(np.uint8)
+
+
+def _fitted(mask: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    if abs(mask.shape[1] / mask.shape[0] * shape[0] / shape[1] - 1) > 0.02:
+        raise InputError("the walkable mask is {1}x{0}, and a frame {3}x{2}".format(*mask.shape, *shape))
+    return np.asarray(cv2.resize(mask, shape[::-1], interpolation=cv2.INTER_NEAREST) > 0)

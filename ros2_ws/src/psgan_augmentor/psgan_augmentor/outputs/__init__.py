@@ -1,0 +1,1 @@
+"""Finished frames become a data set."""

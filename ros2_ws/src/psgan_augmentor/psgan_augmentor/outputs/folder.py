@@ -1,0 +1,102 @@
+"""The output folder. Frames go into a journal one by one, so a run can stop at any moment and go on later."""
+
+import fcntl
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from depth_ped_detector.errors import InputError
+from depth_ped_detector.files import replacing
+
+from . import indexes
+from .formats import Encoded
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+_JOURNAL, _RESERVE, _DRAFT = ".journal.jsonl", ".reserve", ".draft"
+_BASE_RESERVE = 2**18
+
+
+class Folder(ExitStack):
+    """On leaving, however that comes about, it writes the indexes of the frames that it has."""
+
+    def __init__(self, path: Path, job: dict[str, Any], categories: list[str]) -> None:
+        """`job` is all that decides the frames. A folder of any other job is refused."""
+        super().__init__()
+        self.path, self._categories = path, categories
+        self.manifest: dict[str, Any] = {"version": FORMAT_VERSION, "job": job, "complete": False}
+        self.done = 0
+        self._claim()
+        if self.manifest["complete"]:
+            return
+        self._journal = self.enter_context((path / _JOURNAL).open("ab", buffering=0))
+        try:
+            fcntl.flock(self._journal, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            self.close()
+            raise InputError(f"another run is writing to {path}") from error
+        self._length = 0
+        for line in self._lines():
+            self.done, self._length = self.done + 1, self._length + len(line)
+        self._journal.truncate(self._length)
+        self.callback(self._finish)
+        # Space for the indexes, which is given back when they are written: a full disk can't lose the labels.
+        self._reserve = self.enter_context((path / _RESERVE).open("wb"))
+        self._keep_space(_BASE_RESERVE + self._length)
+
+    def _claim(self) -> None:
+        file = self.path / MANIFEST
+        if not file.exists():
+            # A run that was killed in its first moment leaves a draft.
+            if self.path.exists() and any(not entry.name.startswith(_DRAFT) for entry in self.path.iterdir()):
+                raise InputError(f"{self.path} holds other files: choose a new folder")
+            self._write_manifest()
+            return
+        try:
+            saved = json.loads(file.read_bytes())
+            if saved["version"] != FORMAT_VERSION:
+                raise ValueError(f"its format is version {saved['version']}, and this release reads {FORMAT_VERSION}")
+            changed = [name for name, value in self.manifest["job"].items() if saved["job"].get(name, value) != value]
+            self.manifest = saved | {"complete": bool(saved["complete"])}
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise InputError(f"{file} is not the augmentor's ({error}): choose a new folder") from error
+        if changed:
+            raise InputError(f"{self.path} holds a run with other {', '.join(changed)}: choose a new folder")
+
+    def add(self, frame: Encoded) -> None:
+        entry = {"split": frame.split, "image": frame.record, "labels": frame.labels, "preview": frame.preview}
+        line = (json.dumps(entry) + "\n").encode()
+        try:
+            self._keep_space(len(line) + 40 * len(frame.labels))
+            for name, data in frame.files.items():
+                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+                (self.path / _DRAFT).write_bytes(data)
+                (self.path / _DRAFT).replace(self.path / name)
+            if self._journal.write(line) < len(line):
+                raise OSError("No space left on device")
+        except BaseException:
+            self._journal.truncate(self._length)
+            for name in [*reversed(frame.files), _DRAFT]:
+                (self.path / name).unlink(missing_ok=True)
+            raise
+        self.done, self._length = self.done + 1, self._length + len(line)
+
+    def _keep_space(self, size: int) -> None:
+        self._reserve.raw.write(bytes(size))
+
+    def _lines(self) -> Iterator[bytes]:
+        with (self.path / _JOURNAL).open("rb") as file:
+            yield from (line for line in file if line.endswith(b"\n"))
+
+    def _finish(self) -> None:
+        (self.path / _RESERVE).unlink(missing_ok=True)
+        indexes.write(self.path, lambda: map(json.loads, self._lines()), self.manifest, self._categories)
+        self._write_manifest()
+        if self.manifest["complete"]:
+            (self.path / _JOURNAL).unlink()
+
+    def _write_manifest(self) -> None:
+        with replacing(self.path / MANIFEST) as draft:
+            draft.write_text(json.dumps(self.manifest, indent=1))

@@ -1,0 +1,92 @@
+"""The people to choose from, and what each looks like from a camera."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import cv2
+import numpy as np
+
+from depth_ped_detector.camera import Intrinsics, Pose
+
+from ..painting.cutouts import Cutout
+from ..render.bodies import HAIR, Body, Figure
+from ..render.postures import random_joints
+from ..render.raster import Canvas
+
+ADULT_M = 1.72
+# Posing a body takes as long as painting three, so they are reused, from every side and in new clothes.
+_BODIES = 128
+_POSTURES = {"walking": 0.62, "standing": 0.32, "bending": 0.03, "crouching": 0.03}
+_CHILD_SHARE = 0.08
+_SMOOTH_BELOW_PX = 200
+
+
+@lru_cache(maxsize=_BODIES)
+def _body(seed: int, number: int) -> Body:
+    rng = np.random.default_rng([seed, number])
+    posture = str(rng.choice(list(_POSTURES), p=list(_POSTURES.values())))
+    return Figure(rng, child=rng.random() < _CHILD_SHARE).posed(random_joints(posture, rng))
+
+
+def random_body(seed: int, rng: np.random.Generator) -> Body:
+    return _body(seed, int(rng.integers(_BODIES)))
+
+
+@dataclass(frozen=True, eq=False)
+class Spot:
+    """A point on the floor, and the camera that looks at it from above the origin."""
+
+    camera: Intrinsics
+    mount: Pose
+    position: np.ndarray  # x and y
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    body: Body
+    spot: Spot
+    heading: float
+
+    @cached_property
+    def on_floor(self) -> Pose:
+        return Pose.on_floor(self.spot.position[0], self.spot.position[1], self.heading)
+
+    @cached_property
+    def to_camera(self) -> Pose:
+        return self.spot.mount.inverse() @ self.on_floor
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """The body's vertices in the optical frame."""
+        return self.to_camera.apply(self.body.mesh.vertices)
+
+    @cached_property
+    def pixels(self) -> np.ndarray:
+        return self.spot.camera.project(self.points)
+
+    @cached_property
+    def box(self) -> np.ndarray:
+        """Left, top, width and height of the whole body, in whole pixels."""
+        low, high = np.floor(self.pixels.min(0) + 0.5), np.ceil(self.pixels.max(0) + 0.5)
+        return np.concatenate([low, high - low]).astype(int)
+
+    @property
+    def distance(self) -> float:
+        return math.hypot(*self.spot.position)
+
+    def draw(self, left: int, top: int, width: int, height: int, zoom: int = 1) -> Canvas:
+        """The body alone, in a window of the frame."""
+        camera = self.spot.camera
+        camera = replace(camera, cx=camera.cx - left, cy=camera.cy - top).scaled(zoom, zoom)
+        canvas = Canvas.empty(height * zoom, width * zoom, camera, self.spot.mount)
+        canvas.dark_parts.append(canvas.part_count + HAIR)
+        canvas.draw(self.body.mesh.moved(self.on_floor), owner=1)
+        return canvas
+
+    def silhouette(self) -> Cutout:
+        left, top, width, height = self.box.tolist()
+        covered = self.draw(left, top, width, height, -(-_SMOOTH_BELOW_PX // height)).owner.astype(np.float32)
+        alpha = cv2.resize(covered, (width, height), interpolation=cv2.INTER_AREA)
+        # No lens draws an edge as sharp as a pixel.
+        return Cutout(left, top, cv2.GaussianBlur(alpha, (3, 3), 0.4 + height / 800, borderType=cv2.BORDER_CONSTANT))

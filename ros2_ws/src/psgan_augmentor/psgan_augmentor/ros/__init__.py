@@ -1,0 +1,1 @@
+"""The offline node: the only code here that imports rclpy."""

@@ -1,0 +1,1 @@
+"""Experiments that show what augmenting is worth."""
