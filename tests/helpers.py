@@ -1,6 +1,7 @@
 """Shared scenes, and encoders for the forms that drivers and recorders produce."""
 
 import json
+import socket
 import struct
 import subprocess
 import sys
@@ -222,3 +223,9 @@ def assert_same_places(found, expected, tolerance=0.03):
     )
     assert len(expected) > 0
     np.testing.assert_allclose(found, expected, atol=tolerance)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]

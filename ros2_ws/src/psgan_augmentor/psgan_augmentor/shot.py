@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from depth_ped_detector.camera import Intrinsics
+from depth_ped_detector.camera import Intrinsics, Pose
 
 Label = dict[str, Any]  # a COCO annotation, without its ids
 PERSON = 1
@@ -19,6 +19,7 @@ class Shot:
     labels: list[Label] | None = None  # None where nobody has said who is in it
     walkable: np.ndarray | None = None
     places: np.ndarray | None = None  # where people stand in this sequence: see `places_of`
+    mount: Pose | None = None  # over the floor, where this sequence's frames agree on one
     record: dict[str, Any] = field(default_factory=dict)  # for COCO's image entry: sequence, stamp and so on
     split: str = "train"
     key: tuple[int, ...] = ()  # input, frame and copy: they name its files and seed its people

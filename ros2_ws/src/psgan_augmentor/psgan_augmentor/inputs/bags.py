@@ -1,8 +1,10 @@
 """Shots from a bag, through the detector's reader."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +20,13 @@ from depth_ped_detector.io.recording import Recording
 from depth_ped_detector.io.topics import NoDepthError, Topics, find_info, find_topics, image_topics, named
 from depth_ped_detector.settings import Settings as DetectorSettings
 
+from ..placing.floor import MOUNT_FRAMES, steady_mount
 from ..settings import Settings
 from ..shot import Shot
 from .duplicates import Duplicates
 from .splits import TRAIN, VALIDATION
+
+_MOUNT_SPAN = 120  # frames from the start
 
 
 class BagInput:
@@ -57,13 +62,23 @@ class BagInput:
                 )
                 yield "near-duplicate" if not self._settings.keep_duplicates and duplicates.is_duplicate(shot) else shot
 
-    def _recording(self, bag: Bag) -> Recording:
+    def _recording(self, bag: Bag, notify: Callable[[str], None] = say) -> Recording:
         settings = DetectorSettings(radial_depth=self._settings.radial_depth)
-        return Recording(bag, settings, say, self.topics, self._intrinsics)
+        return Recording(bag, settings, notify, self.topics, self._intrinsics)
 
     def _with_depth(self, bag: Bag) -> Iterator[tuple[int, Shot] | None]:
+        first = islice(
+            self._recording(bag, lambda _: None), 0, _MOUNT_SPAN, max(min(len(self), _MOUNT_SPAN) // MOUNT_FRAMES, 1)
+        )
+        mount = None
+        with suppress(InputError):  # damage is reported where the frames themselves reach it
+            mount = steady_mount(first)
         for frame in self._recording(bag):
-            yield None if frame.problem else (frame.stamp_ns, Shot(_own(frame.intensity), frame.depth, frame.camera))
+            yield (
+                None
+                if frame.problem
+                else (frame.stamp_ns, Shot(_own(frame.intensity), frame.depth, frame.camera, mount=mount))
+            )
 
     def _pictures(self, bag: Bag) -> Iterator[tuple[int, Shot] | None]:
         topic = self.topics.intensity

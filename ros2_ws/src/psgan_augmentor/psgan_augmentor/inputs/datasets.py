@@ -1,6 +1,7 @@
 """Shots from a COCO data set, with or without depth. Its labels are taken as complete."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import cv2
@@ -11,6 +12,7 @@ from depth_ped_detector.io.datasets import DepthDataset, has_picture
 from depth_ped_detector.stages.images import check_intensity, check_size
 
 from .. import masks
+from ..placing.floor import MOUNT_FRAMES, steady_mount
 from ..placing.picture import places_of
 from ..settings import Settings
 from ..shot import PERSON, Label, Shot
@@ -44,16 +46,19 @@ class DatasetInput:
             starts = [0 if split == VALIDATION else len(indices) for indices in sequences]
         for indices, start in zip(sequences, starts, strict=True):
             images = [dataset.images[index] for index in indices]
-            places = None
+            places = mount = None
             if images[0].get("sequence"):  # unrelated photographs share no ground
                 places = np.concatenate(
                     [places_of(dataset.people[image["id"]], image.get("height")) for image in images]
                 )
                 places = places[:: len(places) // _MAX_PLACES + 1]
+                some = [i for i in indices[:: len(indices) // MOUNT_FRAMES + 1] if "depth_file" in dataset.images[i]]
+                mount = steady_mount(dataset.frame(index, with_intensity=False) for index in some)
             for order, index in enumerate(indices):
-                yield self._shot(index, TRAIN if order < start else VALIDATION, places)
+                split = TRAIN if order < start else VALIDATION
+                yield replace(self._shot(index), split=split, places=places, mount=mount)
 
-    def _shot(self, index: int, split: str, places: np.ndarray | None) -> Shot:
+    def _shot(self, index: int) -> Shot:
         dataset, image = self._dataset, self._dataset.images[index]
         depth = camera = picture = None
         if "depth_file" in image and self._settings.depth_topic != "none":
@@ -70,7 +75,7 @@ class DatasetInput:
         }
         shape = Shot(picture, depth).shape
         check_size(*shape)
-        return Shot(picture, depth, camera, labels, _walkable(image, shape), places, record, split)
+        return Shot(picture, depth, camera, labels, _walkable(image, shape), record=record)
 
 
 def _without_ids(label: Label, category: int) -> Label:

@@ -16,8 +16,8 @@ from .picture import CompanySite, GroundSite, people_in, places_of, usual_camera
 
 Site = FloorSite | GroundSite | CompanySite
 
-_TRIES = 40  # for each person
-_APART_M = 0.55
+_TRIES = 25  # for each person
+_APART_M, _SWAY_M = 0.55, 0.12
 _SHORTEST_PX, _MIN_IN_FRAME, _MAX_COVERED = 28, 0.45, 0.45
 
 
@@ -28,12 +28,19 @@ def find_site(shot: Shot, labels: Sequence[Label], settings: Settings) -> Site |
         mount = Pose.from_mount(settings.camera_height, math.radians(settings.camera_pitch))
     camera = shot.camera or usual_camera(shot.shape)
     if shot.depth is not None:
-        mount = mount or fit_floor(shot.depth, camera)
+        mount = mount or _mount_by_depth(fit_floor(shot.depth, camera), shot.mount)
         return FloorSite(shot.depth, camera, mount, shot.walkable) if mount else None
     places = places_of(people_in(labels), shot.shape[0]) if shot.places is None else shot.places
     if mount is None and len(places):
         return CompanySite(places, camera, shot.walkable)
     return GroundSite(shot.shape, camera, mount, shot.walkable) if mount or shot.walkable is not None else None
+
+
+def _mount_by_depth(own: Pose | None, steady: Pose | None) -> Pose | None:
+    """A frame's own fit follows the robot's sway, unless it has taken something else for the floor."""
+    if own and steady and abs(own.translation[2] - steady.translation[2]) > _SWAY_M:
+        return steady
+    return own or steady
 
 
 def arrange(

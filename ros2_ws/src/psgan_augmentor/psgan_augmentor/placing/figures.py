@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
+from scipy.spatial import ConvexHull
 
 from depth_ped_detector.camera import Intrinsics, Pose
 
@@ -29,6 +30,13 @@ def _body(seed: int, number: int) -> Body:
     return Figure(rng, child=rng.random() < _CHILD_SHARE).posed(random_joints(posture, rng))
 
 
+@lru_cache(maxsize=_BODIES)
+def _outline(body: Body) -> np.ndarray:
+    """Few enough points to try many places: the body's extremes, and a sample of the rest."""
+    vertices = body.mesh.vertices
+    return np.asarray(np.vstack([vertices[ConvexHull(vertices).vertices], vertices[::10]]))
+
+
 def random_body(seed: int, rng: np.random.Generator) -> Body:
     return _body(seed, int(rng.integers(_BODIES)))
 
@@ -40,6 +48,7 @@ class Spot:
     camera: Intrinsics
     mount: Pose
     position: np.ndarray  # x and y
+    seen: bool = True  # whether the frame shows the ground there
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +65,14 @@ class Placement:
     def to_camera(self) -> Pose:
         return self.spot.mount.inverse() @ self.on_floor
 
+    @property
+    def outline(self) -> np.ndarray:
+        return _outline(self.body)
+
     @cached_property
     def points(self) -> np.ndarray:
-        """The body's vertices in the optical frame."""
-        return self.to_camera.apply(self.body.mesh.vertices)
+        """The outline in the optical frame."""
+        return self.to_camera.apply(self.outline)
 
     @cached_property
     def pixels(self) -> np.ndarray:
