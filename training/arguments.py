@@ -8,7 +8,6 @@ import typer
 if TYPE_CHECKING:
     from depth_ped_detector.io.datasets import DepthDataset
 
-EPOCHS = 9.0
 Folder = Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 DeviceName = Annotated[str, typer.Option("--device", help="auto, cpu or cuda.")]

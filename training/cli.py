@@ -9,7 +9,7 @@ from depth_ped_detector.console import command_group, run_command, say
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.settings import HELP, Settings
 
-from .arguments import EPOCHS, DeviceName, Folder, Seed, open_datasets
+from .arguments import DeviceName, Folder, Seed, open_datasets
 from .experiments.cli import app as experiments
 
 app = command_group("Simulates depth data, and trains and evaluates detectors and generators.")
@@ -52,8 +52,8 @@ def svm(
         str | None, typer.Option(help="A model to adapt, or `default`. Without it, training starts from nothing.")
     ] = None,
     epochs: Annotated[
-        float, typer.Option(min=0.1, max=10_000, help="Passes of the verifier over its patches.")
-    ] = EPOCHS,
+        float | None, typer.Option(min=0.1, max=10_000, help="Passes over the patches. Default: 9, or 3 with --base.")
+    ] = None,
     device: DeviceName = "auto",
     seed: Seed = 0,
 ) -> None:
@@ -62,15 +62,14 @@ def svm(
     from depth_ped_detector.model import Model
 
     from .devices import Device
-    from .fitting.adaptation import adapt_detector
-    from .fitting.detector import fit_detector
+    from .fitting import adaptation, detector
 
     loaded, chosen = open_datasets(datasets), Device.named(device)
     with replacing(output) as draft:  # so that a bad path fails before the training, not after it
         if base:
-            adapt_detector(Model.load(base), loaded, seed, chosen, epochs).save(draft)
+            adaptation.adapt_detector(Model.load(base), loaded, seed, chosen, epochs or adaptation.EPOCHS).save(draft)
         else:
-            fit_detector(loaded, epochs, seed, chosen).save(draft)
+            detector.fit_detector(loaded, epochs or detector.EPOCHS, seed, chosen).save(draft)
     say(f"wrote {output}")
 
 

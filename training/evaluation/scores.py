@@ -13,9 +13,11 @@ from pycocotools.cocoeval import COCOeval
 
 from depth_ped_detector.detector import Detector
 from depth_ped_detector.io.datasets import DepthDataset
+from depth_ped_detector.model import Model
 from depth_ped_detector.people import People
+from depth_ped_detector.settings import Settings
 
-from .conditions import Condition
+from .conditions import CONDITIONS, Condition
 from .matching import FALSE_ALARM, corners, match
 
 Label = dict[str, Any]
@@ -140,3 +142,17 @@ def summarise(outcomes: Sequence[Outcome], threshold: float) -> dict[str, Any]:
     if errors:
         summary["median_position_error_within_5_m"] = float(np.median(errors))
     return summary
+
+
+def count_errors(model: Model, dataset: DepthDataset) -> dict[str, float]:
+    """At the default threshold."""
+    frames = [dataset.only(index) for index in range(len(dataset))]
+    summary = summarise(run_detector(Detector(model, 0), frames, CONDITIONS["fused"]), Settings.min_score)
+    counts = {name: summary[name] for name in ("frames", "people", "false_alarms")}
+    missed = round(summary["people"] * (1 - summary.get("recall", 1)))
+    return counts | {"missed": missed} | ({"ap50": round(summary["ap50"], 3)} if summary["people"] else {})
+
+
+def describe_change(before: dict[str, float], after: dict[str, float]) -> str:
+    changes = [f"{name} {value} to {after[name]}" for name, value in before.items() if name not in ("frames", "people")]
+    return f"{before['frames']} frames, {before['people']} people: {', '.join(changes).replace('_', ' ')}"

@@ -53,6 +53,7 @@ def site(
     from itertools import chain
 
     from ..devices import Device
+    from ..evaluation.scores import describe_change
     from .site import recorded_site, run_site, simulated_sites
 
     others = open_datasets(elsewhere or [])
@@ -60,9 +61,4 @@ def site(
     with tempfile.TemporaryDirectory() as scratch:
         for trial in chain(real, simulated_sites(sites, Path(scratch)) if sites else []):
             for place, counts in run_site(trial, others, output, Device.named(device)).items():
-                changes = (
-                    f"{name} {value} to {counts['after'][name]}"
-                    for name, value in counts["before"].items()
-                    if name not in ("frames", "people")
-                )
-                print(f"{trial[0]}, on {place} ({counts['before']['people']} people): {', '.join(changes)}", flush=True)
+                print(f"{trial[0]}, on {place}: {describe_change(**counts)}", flush=True)

@@ -11,14 +11,12 @@ from depth_ped_detector.console import progress, say
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset
 from depth_ped_detector.model import Model
-from depth_ped_detector.settings import Settings
 from psgan_augmentor.inputs.splits import with_splits
 from psgan_augmentor.job import Job
-from psgan_augmentor.settings import Settings as AugmentSettings
+from psgan_augmentor.settings import Settings
 
 from ..devices import Device
-from ..evaluation.conditions import CONDITIONS
-from ..evaluation.scores import run_detector, summarise
+from ..evaluation.scores import count_errors
 from ..fitting.adaptation import adapt_detector
 from ..simulation.sites import Site
 
@@ -53,24 +51,16 @@ def run_site(trial: Trial, elsewhere: Sequence[DepthDataset], folder: Path, devi
     name, empty, test = trial
     say(f"adapting to {name}")
     with tempfile.TemporaryDirectory() as scratch:
-        job = Job([empty], Path(scratch), AugmentSettings(copies=-(-_AUGMENTED_FRAMES // len(empty))))
+        job = Job([empty], Path(scratch), Settings(copies=-(-_AUGMENTED_FRAMES // len(empty))))
         for _ in progress(job.run(), "Augmenting", job.total):
             pass
         base = Model.load()
         adapted = adapt_detector(base, [DepthDataset(path) for path in with_splits([Path(scratch)])], 0, device)
     places = {"site": test} | {dataset.file.parent.name: dataset for dataset in elsewhere}
     result = {
-        place: {"before": _counts(base, dataset), "after": _counts(adapted, dataset)}
+        place: {"before": count_errors(base, dataset), "after": count_errors(adapted, dataset)}
         for place, dataset in places.items()
     }
     adapted.save(folder / f"{name}.npz")
     (folder / f"{name}.json").write_text(json.dumps(result, indent=1))
     return result
-
-
-def _counts(model: Model, dataset: DepthDataset) -> dict[str, float]:
-    frames = [dataset.only(index) for index in range(len(dataset))]
-    summary = summarise(run_detector(Detector(model, 0), frames, CONDITIONS["fused"]), Settings.min_score)
-    counts = {name: summary[name] for name in ("frames", "people", "false_alarms")}
-    missed = round(summary["people"] * (1 - summary.get("recall", 1)))
-    return counts | {"missed": missed} | ({"ap50": round(summary["ap50"], 3)} if summary["people"] else {})

@@ -4,6 +4,7 @@ Only labels that can be trusted teach. On fresh simulated frames, and wherever a
 unlabelled, the model is told to answer as it did before.
 """
 
+import math
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,13 +21,15 @@ from depth_ped_detector.model import Model
 from depth_ped_detector.stages.descriptors import from_lanes
 from depth_ped_detector.stages.svm import Gate, Svm
 
-from ..arguments import EPOCHS
+from .. import holdout
 from ..devices import Device
+from ..evaluation.scores import count_errors, describe_change
 from ..simulation.stills import Recipe, simulate
 from .examples import BACKGROUND, Arrays, Entry, Example, at_most, harvest, load_entries, split_entries
 from .networks import collect_patches, fit_networks
 from .svms import describe
 
+EPOCHS = 3.0
 _REPLAY_FRAMES, _REPLAY_SEED = 1500, 77_000
 _SITE_FRAMES, _MAX_COPIES = 1500, 40  # few frames are jittered up to this many
 _SVM_FRAMES, _SVM_WINDOWS_A_FRAME, _SVM_STIFFNESS = 300, 6, 0.1
@@ -40,19 +43,23 @@ def adapt_detector(
         raise InputError("the data sets hold no frames to train on, only ones to validate on")
     if not any(entry.dataset.images[0].get("fully_labelled", True) for entry in site):
         say("no frame is known to be fully labelled, so no false alarm can be unlearned: see psgan's --no-people")
-    copies = min(-(-_SITE_FRAMES // len(site)), _MAX_COPIES)
+    effort = min(epochs / EPOCHS, 1)  # a quick run has no use for frames that it would never reach
+    copies = min(math.ceil(effort * _SITE_FRAMES / len(site)), _MAX_COPIES)
     site = [replace(entry, variant=copy) for entry in site for copy in range(copies)]
     with tempfile.TemporaryDirectory() as scratch:
-        # However little time a user allows, the frames that guard the old answers come in proportion.
-        frames = max(min(round(_REPLAY_FRAMES * epochs / EPOCHS), _REPLAY_FRAMES), 100)
-        simulate(Recipe(frames, _REPLAY_SEED + seed, intensity_share=0.3), Path(scratch))
+        simulate(Recipe(math.ceil(effort * _REPLAY_FRAMES), _REPLAY_SEED + seed, intensity_share=0.3), Path(scratch))
         replay = [replace(entry, teaches=False) for entry in load_entries([DepthDataset(Path(scratch))])]
         patches = collect_patches(site + replay, base.gate, untaught=True)
         depth, fused = (
             _adapt_svm(name, getattr(base, name), base.gate, site, replay, rng) for name in ("depth", "fused")
         )
     networks = fit_networks(patches, round(epochs * len(patches["codes"])), rng, device, base)
-    return replace(base, depth=depth, fused=fused, screen=networks[0], verifier=networks[1])
+    adapted = replace(base, depth=depth, fused=fused, screen=networks[0], verifier=networks[1])
+    for dataset in datasets:
+        if held := sorted(holdout.held_out(dataset)):
+            counts = (count_errors(model, dataset.only(*held)) for model in (base, adapted))
+            say(f"held out of {dataset.file.parent}, {describe_change(*counts)}")
+    return adapted
 
 
 def _adapt_svm(

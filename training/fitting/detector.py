@@ -18,6 +18,7 @@ from .gate import fit_gate
 from .networks import collect_patches, fit_networks
 from .svms import Stage, fit_svm
 
+EPOCHS = 9.0
 _GATE_FRAMES = 80_000
 _SVM_FRAMES = 8000  # the solver holds all its windows in memory
 _MIN_LIT_FRAMES = 20
