@@ -109,7 +109,7 @@ def test_a_batch_of_mixed_crops_equals_the_crops_one_by_one(sizes):
         if 0 < index < 4:
             pixels = torch.cat([crop.flatten(2) for crop in crops], 2)[..., None]
             variance, mean = torch.var_mean(pixels, (0, 2, 3), correction=0, keepdim=True)
-            crops = [(crop - mean) / (variance + 1e-5).sqrt() for crop in crops]
+            crops = [(crop - mean) / (variance + 1e-8).sqrt() for crop in crops]
         crops = [functional.leaky_relu(crop, 0.2) if index < 4 else crop for crop in crops]
     expected = [torch.cat([functional.adaptive_max_pool2d(c, bins).flatten() for bins in (1, 2, 4)]) for c in crops]
     for canvas in (None, (64, 45)):

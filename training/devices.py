@@ -19,7 +19,7 @@ _WARM_UP_STEPS = 3
 
 @dataclass(frozen=True)
 class Device:
-    torch: torch.device
+    handle: torch.device
     rank: int = 0
     processes: int = 1
 
@@ -37,7 +37,7 @@ class Device:
 
     @property
     def is_cuda(self) -> bool:
-        return self.torch.type == "cuda"
+        return self.handle.type == "cuda"
 
     @contextmanager
     def joined(self) -> Iterator[Device]:
@@ -47,7 +47,7 @@ class Device:
             return
         distributed.init_process_group("nccl" if self.is_cuda else "gloo")
         try:
-            yield Device(self.torch, distributed.get_rank(), distributed.get_world_size())
+            yield Device(self.handle, distributed.get_rank(), distributed.get_world_size())
         finally:
             distributed.destroy_process_group()
 
@@ -58,7 +58,7 @@ class Device:
     def mixed_precision(self) -> torch.autocast:
         # bfloat16 is only faster on processors that have instructions for it.
         fast = torch.cuda.is_bf16_supported(False) if self.is_cuda else torch.cpu._is_avx512_bf16_supported()
-        return torch.autocast(self.torch.type, torch.bfloat16, enabled=fast, cache_enabled=False)
+        return torch.autocast(self.handle.type, torch.bfloat16, enabled=fast, cache_enabled=False)
 
     def average(self, tensors: Iterable[Tensor]) -> None:
         """Over all processes, in place."""

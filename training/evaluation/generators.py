@@ -65,7 +65,7 @@ class Jury:
         self._real = real_portraits(real, count, np.random.default_rng(seed))
         if len(self._real) < 2:
             raise InputError("it takes at least two whole real people to compare with")
-        self._judge, self._device = open_judge(judge), Device.named().torch
+        self._judge, self._device = open_judge(judge), Device.named().handle
         self._network = load_pretrained("AutoModel", features).to(self._device)
         self._real_found, self._real_features = self._found(self._real), self._features(self._real)
 

@@ -23,8 +23,8 @@ def street(
     frames: Annotated[list[int], typer.Option(min=1, help="Real frames to use. May be repeated.")] = [60, 330],  # noqa: B006
     arm: Annotated[list[str] | None, typer.Option(help="Only this arm. May be repeated.")] = None,
     generator: Annotated[str, typer.Option(help="For the arm `ours`.")] = "default",
-    steps: Annotated[int, typer.Option(min=1, help="Of each detector's training.")] = 2000,
-    gan_samples: Annotated[int, typer.Option(min=1, help="For the generators that it trains.")] = 64_000,
+    steps: Annotated[int, typer.Option(min=1, help="Of each detector's training.")] = 400,
+    gan_samples: Annotated[int, typer.Option(min=1, help="For the generators that it trains.")] = 50_000,
     seeds: Annotated[int, typer.Option(min=1)] = 3,
     device: DeviceName = "auto",
 ) -> None:

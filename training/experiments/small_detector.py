@@ -122,17 +122,17 @@ def train(samples: Sequence[Sample], steps: int, seed: int, device: Device) -> S
         top = (height - len(sample.picture)) // 2
         pictures[index, top : top + len(sample.picture)] = torch.from_numpy(sample.picture)
         boxes[index, : len(sample.boxes)] = torch.from_numpy(np.add(sample.boxes, (0, top, 0, top, 0)))
-    pictures, boxes = pictures.to(device.torch), boxes.to(device.torch)
+    pictures, boxes = pictures.to(device.handle), boxes.to(device.handle)
     torch.manual_seed(seed)
-    network = SmallDetector().to(device.torch, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network = SmallDetector().to(device.handle, memory_format=torch.channels_last)  # type: ignore[call-overload]
     descend = descent(network, steps)
 
     @device.replayed
     def step() -> None:
         images, labels = _crops(pictures, boxes)
         with device.mixed_precision():
-            outputs = network(images)
-        descend(_loss(*outputs, labels))
+            logits, found, centres = network(images)
+        descend(_loss(logits, found, centres, labels))
 
     for _ in range(steps):
         step()

@@ -56,7 +56,7 @@ def run_street(plan: Plan, sizes: Sequence[int], arms: Sequence[str]) -> Iterato
         frames = plan.train.only(*np.linspace(0, len(plan.train) - 1, size).round().astype(int))
         for arm in arms:
             file = plan.folder / f"{size}-{arm}.json"
-            setup = {"steps": plan.steps, "seeds": plan.seeds, "gan_samples": plan.gan_samples}
+            setup: dict[str, object] = {"steps": plan.steps, "seeds": plan.seeds, "gan_samples": plan.gan_samples}
             setup |= {
                 "files": [str(d.file) for d in (plan.train, plan.test, *plan.people)],
                 "generator": plan.generator,
@@ -79,7 +79,7 @@ def _shots(dataset: DepthDataset) -> list[Shot]:
 
 def _painter(arm: str, plan: Plan, frames: DepthDataset) -> Paints | None:
     def trained(name: str, variant: str, datasets: Sequence[DepthDataset]) -> Painter:
-        recipe = choose_recipe("compact", variant, samples=plan.gan_samples, batch=32)
+        recipe = choose_recipe("compact", variant, samples=plan.gan_samples)
         return Painter(train_generator(datasets, recipe, plan.folder / name, plan.device).cpu())
 
     makers: dict[str, Callable[[], Paints | None]] = {

@@ -41,7 +41,7 @@ class Entry:
 
 
 def _entries(dataset: DepthDataset) -> list[Entry]:
-    entries = {}
+    entries: dict[int, Entry] = {}
     for indices in dataset.sequences():
         images = [dataset.images[index] for index in indices]
         simulated = all(image.get("simulated") for image in images)

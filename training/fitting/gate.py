@@ -27,16 +27,16 @@ def fit_gate(fitting: Sequence[Entry], held_out: Sequence[Entry], rng: np.random
     windows = harvest(fitting, _pick, "Windows for the gate")
     if not windows["is_person"].any():
         raise InputError("the data sets hold no labelled person with depth readings")
-    features, labels = (torch.from_numpy(windows[name]).to(device.torch) for name in ("features", "is_person"))
+    features, labels = (torch.from_numpy(windows[name]).to(device.handle) for name in ("features", "is_person"))
     torch.manual_seed(int(rng.integers(2**31)))
     hidden, output = nn.Linear(COARSE_LENGTH, GATE_UNITS), nn.Linear(GATE_UNITS, 1)
-    network, batch = nn.Sequential(hidden, nn.ReLU(), output).to(device.torch), device.batch(_BATCH)
+    network, batch = nn.Sequential(hidden, nn.ReLU(), output).to(device.handle), device.batch(_BATCH)
     steps = max(_EPOCHS * len(labels) // _BATCH, 100)
-    descend, favour = descent(network, steps), torch.tensor(4.0, device=device.torch)
+    descend, favour = descent(network, steps), torch.tensor(4.0, device=device.handle)
 
     @device.replayed
     def step() -> None:
-        rows = torch.randint(len(labels), (batch,), device=device.torch)
+        rows = torch.randint(len(labels), (batch,), device=device.handle)
         logits = network(features[rows].float().mul_(1 / 255).sub_(_CENTRE))[:, 0]
         descend(nn.functional.binary_cross_entropy_with_logits(logits, labels[rows].float(), pos_weight=favour))
 

@@ -136,15 +136,15 @@ def fit_networks(
         map(import_layers, (base.screen, base.verifier)) if base else map(build_network, (SCREEN, VERIFIER))
     )
     networks = nn.ModuleList([screen, verifier])
-    networks.to(device.torch, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    networks.to(device.handle, memory_format=torch.channels_last)  # type: ignore[call-overload]
     size = device.batch(_BATCH)
     steps = max(samples // size, 10)
     originals = copy.deepcopy(networks).requires_grad_(False)
     descend = descent(networks, steps, _ADAPTING_RATE, decay=0) if base else descent(networks, steps)
-    channels = torch.from_numpy(CODE_CHANNELS).to(device.torch)
-    tensors = {name: torch.from_numpy(values).to(device.torch) for name, values in patches.items()}
+    channels = torch.from_numpy(CODE_CHANNELS).to(device.handle)
+    tensors = {name: torch.from_numpy(values).to(device.handle) for name, values in patches.items()}
     # Background that the network has mastered comes up less often.
-    urgency = torch.ones(len(patches["codes"]), dtype=torch.float64, device=device.torch)
+    urgency = torch.ones(len(patches["codes"]), dtype=torch.float64, device=device.handle)
 
     @device.replayed
     def step() -> None:

@@ -29,13 +29,12 @@ class _InsideNorm(nn.BatchNorm2d):
         super().__init__(channels, track_running_stats=False)
 
     def forward(self, features: Tensor, inside: Tensor) -> Tensor:  # type: ignore[override]
-        def mean(values: Tensor) -> Tensor:
-            return values.sum((0, 2, 3), keepdim=True, dtype=torch.float32) / inside.sum()
-
-        weight = inside.to(features.dtype)
-        centred = (features - mean(features * weight).to(features.dtype)) * weight
-        gain = self.weight[:, None, None] * (mean(centred * centred) + self.eps).rsqrt()
-        return centred * gain.to(features.dtype) + self.bias[:, None, None].to(features.dtype)
+        # Padding that holds the crops' mean leaves the mean as it is, and dilutes the variance by a known share.
+        pixels = inside[:, 0].sum(dtype=torch.float32)
+        mean = (features * inside).sum((0, 2, 3), keepdim=True, dtype=torch.float32) / pixels
+        filled = mean.to(features.dtype).lerp(features, inside)
+        weight = self.weight * (pixels / inside[:, 0].numel()).sqrt()
+        return functional.batch_norm(filled, None, None, weight, self.bias, training=True, eps=1e-8)
 
 
 class PersonDiscriminator(nn.Module):
@@ -57,13 +56,13 @@ class PersonDiscriminator(nn.Module):
         features, sizes = canvases * _inside(canvases, sizes), sizes.clamp(min=least)
         for index, convolution in enumerate(self.convolutions):
             features, sizes = convolution(features), (sizes + 2 - _KERNEL) // (1 if index else 2) + 1
-            inside = _inside(features, sizes)
+            inside = torch.empty_like(features).copy_(_inside(features, sizes))
             if 0 < index <= len(self.norms):
                 features = self.norms[index - 1](features, inside)
             if index <= len(self.norms):
                 features = functional.leaky_relu(features, 0.2) * inside
         if not self.pyramid:
-            return features.flatten(1), inside.flatten(1) / inside.sum((2, 3))
+            return features.flatten(1), inside.flatten(1) / inside.sum((2, 3), dtype=torch.float32)
         scores = torch.cat([_pool(features[:, 0], sizes, bins) for bins in PYRAMID], 1)
         return scores, torch.full_like(scores, 1 / scores.shape[1], dtype=torch.float32)
 

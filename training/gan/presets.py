@@ -30,7 +30,7 @@ class Recipe:
 
 PRESETS = {
     "paper": Recipe(Architecture("unet", 256, 256, 70, 200, 64, 8), samples=200 * 1200, batch=1, judge_channels=64),
-    "compact": Recipe(Architecture("unet", 128, 128, 70, 112, 24, 7), samples=100_000, batch=16, judge_channels=24),
+    "compact": Recipe(Architecture("unet", 96, 64, 56, 80, 16, 5), samples=200_000, batch=16, judge_channels=8),
     "styled": Recipe(
         Architecture("styled", 160, 96, 146, 146, 32, 5, guided=True, styles=32),
         samples=1_000_000,

@@ -22,15 +22,15 @@ class Run:
     def __init__(self, recipe: Recipe, patches: Patches, device: Device) -> None:
         self.recipe, self.device, self.done = recipe, device, 0
         self.steps = -(-recipe.samples // (recipe.batch * device.processes))
-        self.batches = Batches(patches, recipe, device.torch)
+        self.batches = Batches(patches, recipe, device.handle)
         torch.manual_seed(recipe.seed)
         self._live = Generator(recipe.generator)
         build = PaperObjective if recipe.generator.kind == "unet" else StyledObjective
         self.objective: Objective = build(self._live, recipe)
-        self.objective.to(device.torch, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.objective.to(device.handle, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._averaged = copy.deepcopy(self._live) if recipe.averaging else self._live
         # Tensors, so that a replayed step sees them change.
-        self._rate, self._blend = (torch.zeros((), device=device.torch) for _ in range(2))
+        self._rate, self._blend = (torch.zeros((), device=device.handle) for _ in range(2))
         options: dict[str, Any] = {"betas": recipe.betas, "fused": True, "capturable": device.is_cuda}
         self._teams = {"artists": self.objective.artists, "judges": self.objective.judges}
         self._optimisers = {

@@ -47,7 +47,7 @@ def train_generator(
         if run.done % _LOG_STEPS and run.done < run.steps:
             continue
         _log(folder / LOG_NAME, run, losses)
-        due = torch.tensor(time.monotonic() - saved_at, device=device.torch)
+        due = torch.tensor(time.monotonic() - saved_at, device=device.handle)
         if device.gather(due).max() >= checkpoint_s and run.done < run.steps:
             _save(checkpoints, run, folder)
             saved_at = time.monotonic()

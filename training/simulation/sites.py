@@ -11,7 +11,7 @@ from depth_ped_detector.frame import Frame
 from psgan_augmentor.render.raster import Canvas
 from psgan_augmentor.render.sensors import Sensor
 
-from .cast import random_actor
+from .cast import Actor, random_actor
 from .clips import hall
 from .labels import annotate
 from .scenes import LENSES, Stage
@@ -30,7 +30,7 @@ class Site:
 
     def frames(self, count: int, visit: int, people: int) -> Iterator[tuple[Frame, list[dict[str, Any]]]]:
         """Each `visit` has its own viewpoints, noise and people, who walk or stand in the aisle."""
-        rng, actors = np.random.default_rng([self.seed, visit]), []
+        rng, actors = np.random.default_rng([self.seed, visit]), list[Actor]()
         while people and len(actors) < min(_ACTORS, count):
             actors += [actor] if (actor := random_actor(rng)).posture in ("walking", "standing") else []
         for _ in range(count):

@@ -21,7 +21,7 @@ class Options:
             if type(value) is not kind and not (kind is float and isinstance(value, float)):
                 raise InputError(f"{name} must be a {kind.__name__}, got {value!r}")
             low, high = option.metadata["limits"] or (-math.inf, math.inf)
-            if kind in (int, float) and not low <= value <= high:
+            if kind in (int, float) and not low <= getattr(self, name) <= high:
                 raise InputError(f"{name} must be from {low} to {high}, got {value}")
             if (choices := option.metadata["choices"]) and value not in choices:
                 raise InputError(f"{name} must be one of {', '.join(choices)}, got {value!r}")

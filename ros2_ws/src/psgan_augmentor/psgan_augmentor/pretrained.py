@@ -8,6 +8,8 @@ import torch
 
 from depth_ped_detector.errors import InputError
 
+_MEAN, _SPREAD = np.array([(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)], np.float32)
+
 
 def load_pretrained(kind: str, name: str, **options: Any) -> Any:
     """`kind` names a class of the transformers library."""
@@ -30,6 +32,4 @@ def load_pretrained(kind: str, name: str, **options: Any) -> Any:
 def as_imagenet(pictures: Sequence[np.ndarray]) -> torch.Tensor:
     """A batch for such a model, from 8-bit BGR or grey pictures of one size."""
     rgb = np.stack([np.atleast_3d(picture)[..., ::-1] for picture in pictures]) / np.float32(255)
-    return torch.from_numpy((rgb - np.float32([0.485, 0.456, 0.406])) / np.float32([0.229, 0.224, 0.225])).permute(
-        0, 3, 1, 2
-    )
+    return torch.from_numpy((rgb - _MEAN) / _SPREAD).permute(0, 3, 1, 2)

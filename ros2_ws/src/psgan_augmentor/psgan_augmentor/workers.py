@@ -1,12 +1,12 @@
 """Runs one function over a stream of frames: on this machine's cores, or on a Ray cluster."""
 
+import logging
 import os
 import socket
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
 from typing import Any, TypeVar
 
 import cv2
@@ -48,7 +48,7 @@ def _threads(work: Callable[[Any], Any], workers: int) -> Iterator[tuple[Submit,
     count, before = workers or os.cpu_count() or 1, (torch.get_num_threads(), cv2.getNumThreads())
     try:
         with ThreadPoolExecutor(count, initializer=_one_thread) as pool:
-            yield partial(pool.submit, work), count
+            yield (lambda item: pool.submit(work, item)), count
     finally:
         torch.set_num_threads(before[0])
         cv2.setNumThreads(before[1])
@@ -62,7 +62,7 @@ def _cluster(work: Callable[[Any], Any], workers: int, address: str) -> Iterator
 
     _check_reachable(address)
     try:
-        ray.init(address, logging_level="ERROR", log_to_driver=False, include_dashboard=False)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, include_dashboard=False)
     except (ConnectionError, ValueError, RuntimeError) as error:
         raise InputError(f"cannot reach a Ray cluster at {address}: {error}") from error
     try:

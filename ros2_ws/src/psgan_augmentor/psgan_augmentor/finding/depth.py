@@ -13,7 +13,8 @@ from depth_ped_detector.stages.windows import CODE_CHANNELS, PATCH_BORDER, expan
 from ..shot import Label
 from .found import model_label
 
-_PERSON_SIZED_M = (0.25, 0.7)  # a box's least shorter and longer side
+_SMALLEST_M, _LARGEST_M = (0.3, 0.9), (1.1, 2.2)  # a person-sized box's shorter and longer side
+_DOUBTFUL = 0.001  # lower scores cover no more of the missed people in simulation
 
 
 def find_in_depth(detector: Detector, depth: np.ndarray, camera: Intrinsics) -> list[Label]:
@@ -41,5 +42,5 @@ def _doubts(detector: Detector, view: View) -> tuple[np.ndarray, np.ndarray]:
     found = bodies.draw_boxes(anchors, outputs, view.camera, view.depth.shape)
     sizes = np.sort((found[:, 2:4] - found[:, :2]) * found[:, 4:] / (view.camera.fx, view.camera.fy), axis=1)
     scores = 1 / (1 + np.exp(-outputs[:, 0].astype(float).clip(-30, 30)))
-    rows = (sizes >= _PERSON_SIZED_M).all(1) | (scores > 0.02)
+    rows = ((sizes >= _SMALLEST_M) & (sizes <= _LARGEST_M)).all(1) | (scores > _DOUBTFUL)
     return found[rows], scores[rows]

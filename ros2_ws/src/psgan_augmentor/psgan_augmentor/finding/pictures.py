@@ -28,7 +28,7 @@ class PictureFinder:
     def __init__(self, name: str) -> None:
         from transformers import ResNetConfig
 
-        backbone = ResNetConfig(out_features=["stage4"])
+        backbone = ResNetConfig.from_dict({"out_features": ["stage4"]})
         self._network = load_pretrained(
             "DetrForObjectDetection", name, backbone_config=backbone, key_mapping=_FROM_TIMM
         )

@@ -119,12 +119,9 @@ def _choose_topics(bag: Bag, settings: Settings) -> Topics:
                 f"{bag.path} holds several cameras: add " + " or ".join(f"--image-topic {n}" for n in colour)
             )
         picture = colour[0]
-    decode_intensity(bag.first(picture) or _unreadable(bag, picture))  # names an unknown encoding
+    if first := bag.first(picture):
+        decode_intensity(first)  # names an unknown encoding before anything is written
     return Topics("", find_info(bag, picture, wanted.info), picture)
-
-
-def _unreadable(bag: Bag, topic: str) -> None:
-    raise InputError(f"no readable message on {topic} in {bag.path}")
 
 
 def _picture_topics(bag: Bag) -> list[str]:

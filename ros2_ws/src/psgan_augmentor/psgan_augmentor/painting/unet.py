@@ -5,8 +5,6 @@ from torch import Tensor, nn
 
 from .architecture import Architecture
 
-_DROPOUT_BLOCKS = 3
-
 
 def with_noise(background: Tensor, region: Tensor, noise: Tensor) -> Tensor:
     return torch.where(region > 0, noise, background)
@@ -29,7 +27,7 @@ class UNet(nn.Module):
             down = [nn.LeakyReLU(0.2), nn.Conv2d(outer, inner, 4, 2, 1, bias=False)]
             self.down.append(nn.Sequential(*down, *([norm(inner)] if from_bottom else [])))
             up = [nn.ReLU(), nn.ConvTranspose2d(inner * (2 if from_bottom else 1), outer, 4, 2, 1, bias=False)]
-            dropout = [nn.Dropout(0.5)] if 0 < from_bottom <= _DROPOUT_BLOCKS else []
+            dropout = [nn.Dropout(0.5)] if from_bottom and outer == widths[-1] else []  # three in the paper's
             self.up.append(nn.Sequential(*up, norm(outer), *dropout))
 
     def forward(self, background: Tensor, region: Tensor, noise: Tensor, style: Tensor) -> Tensor:

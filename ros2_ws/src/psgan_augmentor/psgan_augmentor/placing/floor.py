@@ -86,9 +86,9 @@ class FloorSite:
         readings = self._depth[pixels[in_view, 1], pixels[in_view, 0]] / 1000
         hidden = np.count_nonzero((readings > 0) & (readings < placement.points[in_view, 2] - 0.1))
         if placement.spot.seen:
-            return hidden < 0.45 * len(readings)
+            return bool(hidden < 0.45 * len(readings))
         # Where the floor itself isn't seen, only a clear line of sight shows that the place is free.
-        return hidden == 0 and np.count_nonzero(readings) > 0.5 * len(readings)
+        return bool(hidden == 0 and np.count_nonzero(readings) > 0.5 * len(readings))
 
 
 def _cells(points: np.ndarray) -> np.ndarray:
