@@ -2,10 +2,11 @@ PYTHON ?= python3
 BAG ?= examples/demo_bag
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+ROS_INSTALL = ros2_ws/.venv/bin/python -m pip install "numpy==$$($(PYTHON) -c 'import numpy; print(numpy.__version__)')"
 # Through the environment, so that a path with spaces or quotes stays one word.
 export BAG
 
-.PHONY: demo test lint ros
+.PHONY: demo test lint ros ros-gan
 
 demo: .venv/.demo
 	$(BIN)/python examples/demo.py "$$BAG"
@@ -23,8 +24,12 @@ ros:
 	rosdep install --from-paths ros2_ws/src --ignore-src -y
 	$(PYTHON) -m venv --system-site-packages ros2_ws/.venv
 	touch ros2_ws/.venv/COLCON_IGNORE
-	ros2_ws/.venv/bin/python -m pip install "numpy==$$($(PYTHON) -c 'import numpy; print(numpy.__version__)')" 'numba!=0.58.0' rich 'rosbags>=0.11,<0.12' 'typer>=0.16'
+	$(ROS_INSTALL) 'numba!=0.58.0' rich 'rosbags>=0.11,<0.12' 'typer>=0.16'
 	cd ros2_ws && .venv/bin/python -m colcon build
+
+# Also what the augmentor's node needs, which a robot that only detects can do without.
+ros-gan: ros
+	$(ROS_INSTALL) 'anny>=0.6.2,<0.7' 'pycocotools>=2.0.8' 'safetensors>=0.4' 'torch>=2.4' 'transformers>=5'
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -21,9 +21,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from depth_ped_detector import InputError
+from depth_ped_detector.cameras import is_rectified
 from depth_ped_detector.io.bag import Bag
 from depth_ped_detector.io.frames import build_frame, read_calibration
 from depth_ped_detector.io.images import decode_depth, decode_intensity
+from depth_ped_detector.stages.images import as_grey
 from depth_ped_detector.io.rvl import decode_rvl
 
 
@@ -48,8 +50,8 @@ def test_depth_forms(detector, frame, form):
 def test_intensity_forms(detector, frame, form):
     messages = (DEPTH_FORMS["16UC1"](BAG_MESSAGES, frame), info_of(frame), INTENSITY_FORMS[form](BAG_MESSAGES, frame))
     decoded = build_frame(*messages, "depth", False)
-    ordinary = decoded.intensity < 65535
-    assert np.corrcoef(decoded.intensity[ordinary], frame.intensity[ordinary])[0, 1] > 0.99
+    ordinary = as_grey(decoded.intensity) < 65535
+    assert np.corrcoef(as_grey(decoded.intensity)[ordinary], frame.intensity[ordinary])[0, 1] > 0.99
     assert_same_places(places(detector, decoded), places(detector, frame))
 
 
@@ -89,8 +91,8 @@ def test_radial_distance_becomes_depth(frame, topic, flag):
 def test_intensity_of_another_size_costs_only_the_intensity(frame):
     small = BAG_MESSAGES.image(frame, frame.intensity[::2, ::2])
     decoded = build_frame(DEPTH_FORMS["16UC1"](BAG_MESSAGES, frame), info_of(frame), small, "depth", False)
-    assert decoded.intensity is None
-    assert "160x120" in decoded.intensity_problem
+    assert as_grey(decoded.intensity) is None
+    assert "160x120" in as_grey(decoded.intensity)_problem
 
 
 @pytest.mark.parametrize("cause", BAD_DEPTH)
@@ -132,3 +134,29 @@ def test_a_real_robots_compressed_messages_equal_their_raw_twins():
     )
     grey = [decode_intensity(first(bag, "camera/frontleft")) for bag in ("raw", "compressed")]
     assert cv2.absdiff(*grey).mean() < 3
+
+
+@pytest.mark.parametrize("order", ["rggb", "bggr", "gbrg", "grbg"])
+def test_a_bayer_mosaic_gives_its_colours(frame, order):
+    level = {"b": 30, "g": 120, "r": 220}
+    mosaic = np.tile(np.array([level[colour] for colour in order], np.uint8).reshape(2, 2), (16, 16))
+    assert decode_intensity(BAG_MESSAGES.image(frame, mosaic, f"bayer_{order}8"))[9, 9].tolist() == [30, 120, 220]
+
+
+@pytest.mark.parametrize(("encoding", "red"), [("yuv422", [90, 81, 240, 81]), ("yuv422_yuy2", [81, 90, 81, 240])])
+def test_yuv_gives_its_colours(frame, encoding, red):
+    pixels = np.tile(np.array(red, np.uint8), (16, 8)).reshape(16, 16, 2)
+    np.testing.assert_allclose(decode_intensity(BAG_MESSAGES.image(frame, pixels, encoding))[3, 3], (0, 0, 255), atol=3)
+
+
+@pytest.mark.parametrize(
+    ("name", "rectified"),
+    [
+        ("image_rect_raw", True),
+        ("image_depth_rect/compressed", True),
+        ("depth_registered", True),
+        ("depth_corrected", False),
+    ],
+)
+def test_only_a_whole_word_says_rectified(name, rectified):
+    assert is_rectified(f"/camera/{name}") == rectified

@@ -1,4 +1,5 @@
 import ast
+import pkgutil
 import re
 from dataclasses import fields
 from importlib import metadata
@@ -6,8 +7,12 @@ from importlib import metadata
 import pytest
 from helpers import ROOT
 
+import depth_ped_detector
+import ped_training
+import psgan_augmentor
 from depth_ped_detector.cameras import PRESETS
 from depth_ped_detector.settings import Settings
+from psgan_augmentor.settings import Settings as AugmentorSettings
 
 SOURCES = ROOT / "ros2_ws" / "src"
 
@@ -19,9 +24,19 @@ def test_versions_agree(package):
     assert f"<version>{version}</version>" in (SOURCES / package / "package.xml").read_text()
 
 
-def test_entry_points_agree():
-    (script,) = metadata.entry_points(group="console_scripts", name="depth-ped")
-    assert f'"depth-ped = {script.value}"' in (SOURCES / "depth_ped_detector" / "setup.py").read_text()
+@pytest.mark.parametrize(("name", "package"), [("depth-ped", "depth_ped_detector"), ("psgan", "psgan_augmentor")])
+def test_entry_points_agree(name, package):
+    (script,) = metadata.entry_points(group="console_scripts", name=name)
+    assert f'"{name} = {script.value}"' in (SOURCES / package / "setup.py").read_text()
+
+
+def test_the_wheel_lists_every_package_and_make_installs_the_gan_extra():
+    project, makefile = ((ROOT / name).read_text() for name in ("pyproject.toml", "Makefile"))
+    for package in (depth_ped_detector, psgan_augmentor, ped_training):
+        for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+            assert not module.ispkg or f'"{module.name}"' in project
+    for requirement in ast.literal_eval(re.search(r"^gan = (.*)", project, re.MULTILINE)[1]):
+        assert f"'{requirement}'" in makefile
 
 
 @pytest.mark.parametrize(
@@ -42,12 +57,17 @@ def test_imports_run_one_way_and_only_ros_imports_rclpy(package, forbidden):
 
 
 def test_the_reference_lists_every_parameter_and_preset_as_it_is():
-    reference, cameras = ((ROOT / "docs" / name).read_text() for name in ("reference.md", "cameras.md"))
-    for setting in fields(Settings):
+    cameras, *pages = ((ROOT / "docs" / f"{name}.md").read_text() for name in ("cameras", "reference", "augmenting"))
+    reference = "".join(pages)
+    for setting in (*fields(Settings), *fields(AugmentorSettings)):
         default = str(setting.default).lower() or '""'
         assert f"| `{setting.name}` | `{default}` | {setting.metadata['help']}" in reference
     for name, preset in PRESETS.items():
         assert re.search(rf"\| `{name}` \|.*`{preset.depth}`", cameras)
+
+
+def test_the_shipped_generator_is_small():
+    assert 1e6 < (SOURCES / "psgan_augmentor/psgan_augmentor/models/default.safetensors").stat().st_size < 15e6
 
 
 def test_the_demo_bag_is_small():

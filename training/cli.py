@@ -77,12 +77,12 @@ def svm(
 def rebuild(
     recorded: Annotated[Path, typer.Argument(help="The folder with people-train, silhouettes and empty-train.")],
     output: ModelFile,
-    work: Annotated[Path, typer.Option(help="Where the simulated frames go: about 6 GB.")] = Path("out/rebuild"),
+    work: Annotated[Path, typer.Option(help="Where the simulated frames go: about 4 GB.")] = Path("out/rebuild"),
 ) -> None:
     """Rebuild the shipped model from its seed."""
-    from . import shipped
+    from .shipped import training_data
 
-    svm(shipped.training_data(recorded, work), output, epochs=shipped.EPOCHS)
+    svm(training_data(recorded, work), output)
 
 
 @app.command()

@@ -8,7 +8,7 @@ from depth_ped_detector.io.datasets import DepthDataset
 from .simulation.stills import Recipe, simulate
 
 RECORDED = ("people-train", "silhouettes", "empty-train")
-FRAMES, SEED, EPOCHS = 100_000, 1, 36.0
+FRAMES, SEED = 70_000, 1
 
 
 def training_data(recorded: Path, work: Path) -> list[Path]:

@@ -18,11 +18,10 @@ from psgan_augmentor.pretrained import as_imagenet, load_pretrained
 
 from ..devices import Device
 from .matching import corners, overlaps
-from .paintings import Portrait, empty_pictures, painted_portrait, real_portraits, staged
+from .paintings import Portrait, contact_sheet, empty_pictures, painted_portrait, real_portraits, staged
 
 FOUND_SCORE = 0.5
 _SAME_SPOT_SCENES, _SAME_SPOT_DRAWS = 8, 12
-_SHEET = (4, 16)
 
 Judge = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
@@ -84,10 +83,8 @@ class Jury:
         }
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "scores.json").write_text(json.dumps(scores, indent=1))
-        order = np.resize(np.random.default_rng(self._seed).permutation(len(painted)), _SHEET)
-        write_image(
-            folder / "sheet.jpg", np.vstack([np.hstack([painted[i].close_up(96, 176) for i in row]) for row in order])
-        )
+        order = np.random.default_rng(self._seed).permutation(len(painted))
+        write_image(folder / "sheet.jpg", contact_sheet([painted[index] for index in order]))
         return scores
 
     def _paint(self, painter: Paints, scene: int, draw: int) -> Portrait:

@@ -53,7 +53,7 @@ def staged(picture: np.ndarray, height: float, rng: np.random.Generator) -> tupl
     """A picture with room for a person `height` px high, and a silhouette in its lower part."""
     if (zoom := 1.4 * height / min(picture.shape[:2])) > 1:
         picture = resized(picture, round(zoom * picture.shape[1]), round(zoom * picture.shape[0]))
-    body = random_body(0, rng)
+    body = random_body(0, rng, calm=True)
     focal = height * _DISTANCE_M / np.ptp(body.mesh.vertices[:, 2])
     spot = Spot(Intrinsics(focal, focal, 0, 0), Pose.from_mount(1.4, 0), np.array([_DISTANCE_M, 0]))
     person = Placement(body, spot, rng.uniform(0, 2 * np.pi)).silhouette()
@@ -66,3 +66,9 @@ def painted_portrait(painter: Paints, picture: np.ndarray, person: Cutout, rng: 
     (painted,) = painter.paint(picture, [person], rng)
     painted.blend_into(picture := picture.copy())
     return Portrait.of(picture, person.box)
+
+
+def contact_sheet(portraits: Sequence[Portrait]) -> np.ndarray:
+    """The first 64, repeated if there are fewer."""
+    rows = np.resize(np.arange(len(portraits)), (4, 16))
+    return np.vstack([np.hstack([portraits[index].close_up(96, 176) for index in row]) for row in rows])

@@ -13,16 +13,16 @@ from depth_ped_detector.stages.svm import Gate, Svm
 
 from ..devices import Device
 from .calibration import UNCALIBRATED, calibrate
-from .examples import Entry, at_most, split_entries, with_copies
+from .examples import Entry, at_most, split_entries
 from .gate import fit_gate
 from .networks import collect_patches, fit_networks
 from .svms import Stage, fit_svm
 
 EPOCHS = 9.0
-_GATE_FRAMES = 80_000
+_GATE_FRAMES = 40_000
 _SVM_FRAMES = 8000  # the solver holds all its windows in memory
 _MIN_LIT_FRAMES = 20
-_MIN_COPIES, _RECORDED_SHARE = 12, 0.1  # jittered copies of each recorded frame, and their least share of all
+_RECORDED_COPIES = 12  # recorded frames are few, and worth more than simulated ones
 
 
 def fit_detector(datasets: Sequence[DepthDataset], epochs: float, seed: int, device: Device) -> Model:
@@ -30,8 +30,7 @@ def fit_detector(datasets: Sequence[DepthDataset], epochs: float, seed: int, dev
     fitting, held_out = split_entries(datasets)
     if not held_out:
         raise InputError("too few frames: the last tenth of each sequence is held out to calibrate on")
-    copies = max(round(_RECORDED_SHARE * len(fitting) / max(sum(entry.recorded for entry in fitting), 1)), _MIN_COPIES)
-    fitting, held_out = with_copies(fitting, copies), with_copies(held_out, copies)
+    fitting, held_out = _with_copies(fitting), _with_copies(held_out)
     say(f"{len(fitting)} frames to fit on and {len(held_out)} held out, jittered copies included")
 
     gate = fit_gate(at_most(_GATE_FRAMES, fitting, rng), held_out, rng, device)
@@ -49,3 +48,9 @@ def _fit_svms(entries: list[Entry], gate: Gate, rng: np.random.Generator) -> tup
         say("too few people with intensity in these data: the model will use depth alone")
         return depth, Svm(np.vstack([depth.weights, np.zeros_like(depth.weights)]), depth.bias)
     return depth, fit_svm(replace(stage, name="fused", regularisation=0.002), lit, rng)
+
+
+def _with_copies(entries: list[Entry]) -> list[Entry]:
+    return [
+        replace(entry, variant=copy) for entry in entries for copy in range(_RECORDED_COPIES if entry.recorded else 1)
+    ]

@@ -64,11 +64,6 @@ def split_entries(datasets: Sequence[DepthDataset]) -> tuple[list[Entry], list[E
     return fitting, held_out
 
 
-def with_copies(entries: Sequence[Entry], copies: int) -> list[Entry]:
-    """Recorded frames are few, and worth more than simulated ones."""
-    return [replace(entry, variant=copy) for entry in entries for copy in range(copies if entry.recorded else 1)]
-
-
 def at_most(count: int, items: Items, rng: np.random.Generator) -> Items:
     rows = rng.permutation(len(items))[:count]
     return items[rows] if isinstance(items, np.ndarray) else [items[row] for row in rows]

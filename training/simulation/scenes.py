@@ -43,11 +43,11 @@ LENSES = {
 LENS_SHARES = (0.42, 0.08, 0.15, 0.13, 0.14, 0.08, 0, 0)
 
 
-def random_mount(rng: Generator, askew: bool = False) -> Pose:
+def random_mount(rng: Generator) -> Pose:
     """From 0.2 m up and tilted 20 degrees up, to 2.8 m up and tilted 45 down."""
     height = rng.uniform(0.2, 2.8)
     pitch = np.clip(rng.normal(17 * (height - 0.8), 11), -20, 45)
-    return Pose.from_mount(height, math.radians(pitch), math.radians(rng.normal(0, 35 if askew else 3.5)))
+    return Pose.from_mount(height, math.radians(pitch), math.radians(rng.normal(0, 3.5)))
 
 
 @dataclass

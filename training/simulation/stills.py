@@ -29,8 +29,6 @@ from .writing import Record, start_folder, write_frame, write_index
 BATCH = 100
 _ACTORS, _PIECES = 60, 90
 _REAL_ROOM_SHARE = 0.25
-# Empty frames from a camera that is far from upright. They turn the same clutter into new shapes.
-_ASKEW_SHARES = {"recorded": 0.25, "built": 0.04}
 
 
 @dataclass(frozen=True)
@@ -60,16 +58,15 @@ def _write_batch(recipe: Recipe, folder: Path, first: int) -> list[Record]:
     for index in indices:
         backdrop = None
         if rooms and rng.random() < _REAL_ROOM_SHARE:
-            askew, for_fitting = rng.random() < _ASKEW_SHARES["recorded"], first < (1 - holdout.SHARE) * recipe.frames
-            stage, backdrop = _real_room(_empty_frame(rooms, for_fitting, rng), askew, rng)
+            for_fitting = first < (1 - holdout.SHARE) * recipe.frames
+            stage, backdrop = _real_room(_empty_frame(rooms, for_fitting, rng), rng)
             kind, furniture_count = str(rng.choice(KINDS, p=(0.6, 0.25, 0.15))), 0
         else:
-            askew = rng.random() < _ASKEW_SHARES["built"]
             lens = LENSES[recipe.lens or rng.choice(list(LENSES), p=LENS_SHARES)]
-            stage = Stage(Canvas.empty(lens.height, lens.width, lens.intrinsics(), random_mount(rng, askew)))
+            stage = Stage(Canvas.empty(lens.height, lens.width, lens.intrinsics(), random_mount(rng)))
             stage.build_room(rng)
             kind, furniture_count = lens.kind, int(rng.integers(26))
-        people_count = 0 if askew else rng.choice(7, p=(0.08, 0.2, 0.22, 0.2, 0.14, 0.1, 0.06))
+        people_count = rng.choice(7, p=(0.08, 0.2, 0.22, 0.2, 0.14, 0.1, 0.06))
         stage.add_people([actors[i] for i in rng.integers(len(actors), size=people_count)], rng)
         stage.add_furniture([pieces[i] for i in rng.integers(len(pieces), size=furniture_count)], rng)
 
@@ -98,12 +95,12 @@ def _empty_frame(rooms: DepthDataset, for_fitting: bool, rng: Generator) -> Fram
     return rooms.frame(rng.choice(sorted((empty - held if for_fitting else empty & held) or empty)))
 
 
-def _real_room(frame: Frame, askew: bool, rng: Generator) -> tuple[Stage, np.ndarray | None]:
+def _real_room(frame: Frame, rng: Generator) -> tuple[Stage, np.ndarray | None]:
     """A recorded frame as the scene, turned and stretched so that a few rooms give many shapes."""
     lens, (height, width) = LENSES["kinect1"], frame.depth.shape
     zoom = lens.width / width * rng.uniform(1, 1.35)
     centre = np.array([width, height]) / 2
-    warp = cv2.getRotationMatrix2D(tuple(centre), rng.normal(0, 70 if askew else 4), zoom)
+    warp = cv2.getRotationMatrix2D(tuple(centre), rng.normal(0, 4), zoom)
     warp[:, 2] += np.array([lens.width, lens.height]) / 2 - centre
     flip = slice(None, None, rng.choice([-1, 1]))
     depth, grey = (
@@ -111,7 +108,7 @@ def _real_room(frame: Frame, askew: bool, rng: Generator) -> tuple[Stage, np.nda
         for image, flags in ((frame.depth, cv2.INTER_NEAREST), (frame.intensity, cv2.INTER_LINEAR))
     )
     assert depth is not None
-    depth = depth * np.float32(rng.uniform(0.7, 1.8))
+    depth = depth * np.float32(rng.uniform(0.8, 1.6))
     camera = replace(lens, focal=frame.camera.fx * zoom).intrinsics()
     pose = fit_floor(depth, camera) or Pose.from_mount(rng.uniform(1.1, 1.6), rng.uniform(0, 0.3))
     canvas = Canvas.empty(lens.height, lens.width, camera, pose)

@@ -51,7 +51,7 @@ def arrange(
     boxes = np.reshape([label["bbox"] for label in labels], (-1, 4)).astype(float)
     is_region = np.array([bool(label["iscrowd"]) for label in labels], bool)
     for _ in range(settings.people):
-        body = random_body(settings.seed, rng)
+        body = random_body(settings.seed, rng, calm=shot.depth is None)
         for _ in range(_TRIES):
             if (spot := site.propose(rng)) is None:
                 continue

@@ -19,15 +19,27 @@ ADULT_M = 1.72
 # Posing a body takes as long as painting three, so they are reused, from every side and in new clothes.
 _BODIES = 128
 _POSTURES = {"walking": 0.62, "standing": 0.32, "bending": 0.03, "crouching": 0.03}
-_CHILD_SHARE = 0.08
+_CHILD_SHARE, _POSING_TRIES = 0.08, 6
 _SMOOTH_BELOW_PX = 200
 
 
 @lru_cache(maxsize=_BODIES)
-def _body(seed: int, number: int) -> Body:
+def _body(seed: int, number: int, calm: bool) -> Body:
     rng = np.random.default_rng([seed, number])
     posture = str(rng.choice(list(_POSTURES), p=list(_POSTURES.values())))
-    return Figure(rng, child=rng.random() < _CHILD_SHARE).posed(random_joints(posture, rng))
+    figure = Figure(rng, child=rng.random() < _CHILD_SHARE)
+    body = figure.posed(random_joints(posture, rng))
+    for _ in range(_POSING_TRIES if calm else 0):
+        if _is_calm(body):
+            break
+        body = figure.posed(random_joints(str(rng.choice(["walking", "standing"])), rng))
+    return body
+
+
+def _is_calm(body: Body) -> bool:
+    """Upright with the hands low, like nearly everybody that a generator has seen."""
+    size, hands = np.ptp(body.mesh.vertices, axis=0), max(body.joints[f"wrist.{side}"][2] for side in "LR")
+    return bool(size[:2].max() < 0.53 * size[2] and hands < 0.72 * size[2] and size[2] > 0.92 * body.stature)
 
 
 @lru_cache(maxsize=_BODIES)
@@ -37,8 +49,8 @@ def _outline(body: Body) -> np.ndarray:
     return np.asarray(np.vstack([vertices[ConvexHull(vertices).vertices], vertices[::10]]))
 
 
-def random_body(seed: int, rng: np.random.Generator) -> Body:
-    return _body(seed, int(rng.integers(_BODIES)))
+def random_body(seed: int, rng: np.random.Generator, calm: bool) -> Body:
+    return _body(seed, int(rng.integers(_BODIES)), calm)
 
 
 @dataclass(frozen=True, eq=False)
