@@ -20,6 +20,7 @@ from scenery import augment, contents, room_frames
 
 from depth_ped_detector import InputError
 from depth_ped_detector.io.datasets import DepthDataset
+from ped_training.holdout import held_out_of_each
 from psgan_augmentor.finding.pictures import PictureFinder
 from psgan_augmentor.job import Job
 from psgan_augmentor.settings import Settings
@@ -291,3 +292,9 @@ def test_ray_gives_the_same_data_set_though_a_worker_is_killed(bag, finished, tm
 def test_a_cluster_that_is_not_there_is_named(bag, tmp_path):
     with pytest.raises(InputError, match="cannot reach a Ray cluster"):
         augment(bag, tmp_path, ray_address=f"127.0.0.1:{free_port()}")
+
+
+def test_training_holds_out_val_or_else_a_tenth_of_the_one_split_that_it_gets(finished):
+    train, val = (DepthDataset(finished / split) for split in ("train", "val"))
+    assert held_out_of_each([train, val]) == [set(), set(range(8))]
+    assert held_out_of_each([train]) == [{29, 30, 31}]

@@ -25,8 +25,8 @@ from depth_ped_detector.cameras import is_rectified
 from depth_ped_detector.io.bag import Bag
 from depth_ped_detector.io.frames import build_frame, read_calibration
 from depth_ped_detector.io.images import decode_depth, decode_intensity
-from depth_ped_detector.stages.images import as_grey
 from depth_ped_detector.io.rvl import decode_rvl
+from depth_ped_detector.stages.images import as_grey
 
 
 def info_of(frame):
@@ -91,8 +91,8 @@ def test_radial_distance_becomes_depth(frame, topic, flag):
 def test_intensity_of_another_size_costs_only_the_intensity(frame):
     small = BAG_MESSAGES.image(frame, frame.intensity[::2, ::2])
     decoded = build_frame(DEPTH_FORMS["16UC1"](BAG_MESSAGES, frame), info_of(frame), small, "depth", False)
-    assert as_grey(decoded.intensity) is None
-    assert "160x120" in as_grey(decoded.intensity)_problem
+    assert decoded.intensity is None
+    assert "160x120" in decoded.intensity_problem
 
 
 @pytest.mark.parametrize("cause", BAD_DEPTH)

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, distributed
 
 from depth_ped_detector.errors import InputError
+from psgan_augmentor.painting.painter import cpu_has_bfloat16
 
 Result = TypeVar("Result")
 _WARM_UP_STEPS = 3
@@ -56,8 +57,7 @@ class Device:
         return 8 * on_cpu if self.is_cuda else on_cpu
 
     def mixed_precision(self) -> torch.autocast:
-        # bfloat16 is only faster on processors that have instructions for it.
-        fast = torch.cuda.is_bf16_supported(False) if self.is_cuda else torch.cpu._is_avx512_bf16_supported()
+        fast = torch.cuda.is_bf16_supported(False) if self.is_cuda else cpu_has_bfloat16()
         return torch.autocast(self.handle.type, torch.bfloat16, enabled=fast, cache_enabled=False)
 
     def average(self, tensors: Iterable[Tensor]) -> None:

@@ -1,15 +1,25 @@
 """Which frames are kept out of fitting, to set thresholds and calibrate on."""
 
+from collections.abc import Sequence
+
 from depth_ped_detector.io.datasets import DepthDataset
-from psgan_augmentor.inputs.splits import VALIDATION, validation_starts
+from psgan_augmentor.inputs.splits import TRAIN, VALIDATION, validation_starts
 
 SHARE = 0.1
 
 
+def held_out_of_each(datasets: Sequence[DepthDataset]) -> list[set[int]]:
+    """Where both splits are given, `val` is held out whole and `train` not at all."""
+    splits = [dataset.coco.get("info", {}).get("split") for dataset in datasets]
+    given = {TRAIN: False, VALIDATION: True} if TRAIN in splits and VALIDATION in splits else {}
+    return [
+        set(range(len(dataset) * given[split])) if split in tuple(given) else held_out(dataset)
+        for dataset, split in zip(datasets, splits, strict=True)
+    ]
+
+
 def held_out(dataset: DepthDataset) -> set[int]:
-    """Indices of frames. A data set that is one split of a pair is held out whole, or not at all."""
-    if split := dataset.coco.get("info", {}).get("split"):
-        return set(range(len(dataset))) if split == VALIDATION else set()
+    """Indices of frames."""
     sequences = dataset.sequences()
     starts = validation_starts([len(sequence) for sequence in sequences], SHARE)
     return {index for sequence, start in zip(sequences, starts, strict=True) for index in sequence[start:]}

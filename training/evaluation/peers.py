@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import onnxruntime
 
-from depth_ped_detector import People
+from depth_ped_detector import InputError, People
 
 
 class FastestDet:
@@ -15,7 +15,10 @@ class FastestDet:
     def __init__(self, model: Path, min_score: float = 0.3) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+        try:
+            self._session = onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # its errors share no narrower base
+            raise InputError(f"cannot load {model}: {error}") from error
         self._input, self._min_score = self._session.get_inputs()[0].name, min_score
 
     def __call__(self, bgr: np.ndarray) -> People:

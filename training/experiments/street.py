@@ -80,7 +80,7 @@ def _shots(dataset: DepthDataset) -> list[Shot]:
 def _painter(arm: str, plan: Plan, frames: DepthDataset) -> Paints | None:
     def trained(name: str, variant: str, datasets: Sequence[DepthDataset]) -> Painter:
         recipe = choose_recipe("compact", variant, samples=plan.gan_samples)
-        return Painter(train_generator(datasets, recipe, plan.folder / name, plan.device).cpu())
+        return Painter(train_generator(datasets, recipe, plan.folder / name, plan.device))
 
     makers: dict[str, Callable[[], Paints | None]] = {
         "real": lambda: None,

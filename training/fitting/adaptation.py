@@ -40,7 +40,7 @@ def adapt_detector(
 ) -> Model:
     rng, (site, _) = np.random.default_rng(seed), split_entries(datasets)
     if not site:
-        raise InputError("the data sets hold no frames to train on, only ones to validate on")
+        raise InputError("the data sets hold no frames")
     if not any(entry.dataset.images[0].get("fully_labelled", True) for entry in site):
         say("no frame is known to be fully labelled, so no false alarm can be unlearned: see psgan's --no-people")
     effort = min(epochs / EPOCHS, 1)  # a quick run has no use for frames that it would never reach
@@ -55,9 +55,9 @@ def adapt_detector(
         )
     networks = fit_networks(patches, round(epochs * len(patches["codes"])), rng, device, base)
     adapted = replace(base, depth=depth, fused=fused, screen=networks[0], verifier=networks[1])
-    for dataset in datasets:
-        if held := sorted(holdout.held_out(dataset)):
-            counts = (count_errors(model, dataset.only(*held)) for model in (base, adapted))
+    for dataset, held in zip(datasets, holdout.held_out_of_each(datasets), strict=True):
+        if held:
+            counts = (count_errors(model, dataset.only(*sorted(held))) for model in (base, adapted))
             say(f"held out of {dataset.file.parent}, {describe_change(*counts)}")
     return adapted
 

@@ -29,7 +29,7 @@ def fit_detector(datasets: Sequence[DepthDataset], epochs: float, seed: int, dev
     rng = np.random.default_rng(seed)
     fitting, held_out = split_entries(datasets)
     if not held_out:
-        raise InputError("too few frames: the last tenth of each sequence is held out to calibrate on")
+        raise InputError("too few frames: a tenth of each data set is held out to calibrate on")
     fitting, held_out = _with_copies(fitting), _with_copies(held_out)
     say(f"{len(fitting)} frames to fit on and {len(held_out)} held out, jittered copies included")
 

@@ -57,8 +57,7 @@ def load_entries(datasets: Sequence[DepthDataset]) -> list[Entry]:
 def split_entries(datasets: Sequence[DepthDataset]) -> tuple[list[Entry], list[Entry]]:
     """Frames to fit on, and frames to set thresholds and calibrate on."""
     fitting, held_out = list[Entry](), list[Entry]()
-    for dataset in datasets:
-        held = holdout.held_out(dataset)
+    for dataset, held in zip(datasets, holdout.held_out_of_each(datasets), strict=True):
         for index, entry in enumerate(_entries(dataset)):
             (held_out if index in held else fitting).append(entry)
     return fitting, held_out

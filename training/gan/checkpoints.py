@@ -1,6 +1,5 @@
 """Saves a run so that a kill loses minutes at most, and resumes only the run that was saved."""
 
-import hashlib
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -23,8 +22,8 @@ _KEY = "psgan_checkpoint"
 class Checkpoints:
     def __init__(self, folder: Path, run: Run, patches: Patches) -> None:
         self._file, self._run = folder / FILE_NAME, run
-        settings = asdict(run.recipe) | {"processes": run.device.processes}
-        settings["data"] = hashlib.sha256(patches.pixels.data).hexdigest()[:16]
+        settings = asdict(run.recipe) | {"processes": run.device.processes, "people": patches.fingerprint}
+        del settings["samples"]  # a run may be made longer or shorter
         self._settings: dict[str, Any] = json.loads(json.dumps(settings))
 
     def save(self) -> None:
@@ -43,7 +42,9 @@ class Checkpoints:
             if header["version"] != FORMAT_VERSION:
                 raise InputError(f"its format is version {header['version']}, and this release reads {FORMAT_VERSION}")
             saved = header["settings"]
-            changed = [f"{name} was {saved[name]}" for name in saved if saved[name] != self._settings.get(name)]
+            changed = [
+                f"{name} was {saved[name]}" for name in saved if saved[name] != self._settings.get(name, saved[name])
+            ]
             if changed:
                 raise InputError(f"it is of another run ({'; '.join(changed)}): repeat those, or choose a new folder")
             self._run.restore(load_file(self._file), int(header["step"]))

@@ -1,5 +1,7 @@
 """Cuts a patch around each person, at the scale that the generator trains on."""
 
+import hashlib
+import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,6 +27,7 @@ _RIM = np.ones((7, 7), np.uint8)
 class Patches:
     pixels: np.ndarray  # (N, height, width, 7) bytes: PHOTO, the PLATE behind the person, and their REGION
     weights: np.ndarray  # how often to draw each
+    fingerprint: str  # of who they are; the pixels would change with OpenCV's version
 
 
 def cut_patches(datasets: Sequence[DepthDataset], recipe: Recipe) -> Patches:
@@ -39,7 +42,9 @@ def cut_patches(datasets: Sequence[DepthDataset], recipe: Recipe) -> Patches:
         pixels[index] = _cut(person, picture, shape, (width, height), rng)
     # A large data set of one kind of people shouldn't drown a small one.
     sizes = Counter(person.dataset for person in people)
-    return Patches(pixels, np.array([sizes[person.dataset] ** -0.5 for person in people]))
+    names = [(person.dataset.images[person.image]["file_name"], person.label["bbox"]) for person in people]
+    fingerprint = hashlib.sha256(json.dumps(names).encode()).hexdigest()[:16]
+    return Patches(pixels, np.array([sizes[person.dataset] ** -0.5 for person in people]), fingerprint)
 
 
 def _cut(

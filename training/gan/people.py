@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+import cv2
 import numpy as np
 
 from depth_ped_detector.console import say
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset
 from psgan_augmentor import masks
+from psgan_augmentor.shot import eight_bits
 
 from ..evaluation.matching import corners, overlaps
 
@@ -67,7 +69,7 @@ def whole_people(datasets: Sequence[DepthDataset], shortest: int, needs_mask: bo
 
 def with_pictures(people: Iterable[Person]) -> Iterator[tuple[Person, np.ndarray]]:
     for (dataset, index), group in groupby(people, lambda person: (person.dataset, person.image)):
-        picture = dataset.picture(index)
+        picture = eight_bits(dataset.picture(index, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH))
         yield from ((person, picture) for person in group)
 
 

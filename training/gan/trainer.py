@@ -1,6 +1,7 @@
 """The training loop, and what it leaves in its folder."""
 
 import json
+import shutil
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ import torch
 
 from depth_ped_detector.console import progress, say
 from depth_ped_detector.errors import InputError
-from depth_ped_detector.files import replacing, write_image
+from depth_ped_detector.files import DRAFT_PREFIX, replacing, write_image
 from depth_ped_detector.io.datasets import DepthDataset
 from psgan_augmentor.painting.generator import FILE_NAME, Generator
 
@@ -40,6 +41,8 @@ def train_generator(
         raise InputError(f"{folder} holds a generator but no checkpoint to go on from: choose a new folder")
     if leads:
         _rewind_log(folder / LOG_NAME, run.done)
+        for draft in folder.glob(f"{DRAFT_PREFIX}*"):  # half a checkpoint, from a kill
+            shutil.rmtree(draft)
 
     saved_at, steps = time.monotonic(), range(run.done, run.steps)
     for _ in progress(steps, "Training") if leads else steps:

@@ -45,7 +45,7 @@ def _one_thread() -> None:
 
 @contextmanager
 def _threads(work: Callable[[Any], Any], workers: int) -> Iterator[tuple[Submit, int]]:
-    count, before = workers or os.cpu_count() or 1, (torch.get_num_threads(), cv2.getNumThreads())
+    count, before = workers or len(os.sched_getaffinity(0)), (torch.get_num_threads(), cv2.getNumThreads())
     try:
         with ThreadPoolExecutor(count, initializer=_one_thread) as pool:
             yield (lambda item: pool.submit(work, item)), count

@@ -42,7 +42,7 @@ class DatasetInput:
     def __iter__(self) -> Iterator[Shot | str]:
         dataset, sequences = self._dataset, self._dataset.sequences()
         starts = validation_starts([len(indices) for indices in sequences], self._settings.validation)
-        if split := dataset.coco.get("info", {}).get("split"):
+        if (split := dataset.coco.get("info", {}).get("split")) in (TRAIN, VALIDATION):
             starts = [0 if split == VALIDATION else len(indices) for indices in sequences]
         for indices, start in zip(sequences, starts, strict=True):
             images = [dataset.images[index] for index in indices]

@@ -51,10 +51,14 @@ def resized(image: np.ndarray, width: int, height: int) -> np.ndarray:
 
 def surroundings(image: np.ndarray, box: tuple[float, ...], zoom: float, width: int, height: int) -> np.ndarray:
     """A `width` x `height` view, centred on a box. The image's edge repeats outwards."""
-    if zoom < 0.7:  # a warp skips pixels where a resize would average them
-        reach = (round(width / zoom), round(height / zoom))
-        return resized(surroundings(image, box, 1, *reach), width, height)
     x, y = box[0] + (box[2] - 1) / 2, box[1] + (box[3] - 1) / 2
+    if zoom < 0.7:  # a warp skips pixels where a resize averages them
+        left, top = (round(middle - (side / zoom - 1) / 2) for middle, side in ((x, width), (y, height)))
+        right, bottom = left + round(width / zoom), top + round(height / zoom)
+        inside = image[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)]
+        if inside.size:
+            margins = (max(value, 0) for value in (-top, bottom - len(image), -left, right - image.shape[1]))
+            return resized(cv2.copyMakeBorder(inside, *margins, cv2.BORDER_REPLICATE), width, height)
     offsets = np.array([(width - 1) / 2 - zoom * x, (height - 1) / 2 - zoom * y])
     warp = np.column_stack([zoom * np.eye(2), np.floor(offsets) if zoom == 1 else offsets])
     return np.asarray(cv2.warpAffine(image, warp, (width, height), borderMode=cv2.BORDER_REPLICATE))

@@ -1,5 +1,6 @@
 """Runs a generator on people of any size, anywhere in a frame."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
@@ -15,14 +16,20 @@ from .generator import Generator
 _WIDEST = 0.92  # of a patch
 
 
+def cpu_has_bfloat16() -> bool:
+    """It is only faster on processors that have instructions for it."""
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
 class Paints(Protocol):
     def paint(self, image: np.ndarray, people: Sequence[Cutout], rng: np.random.Generator) -> list[Cutout]: ...
 
 
 class Painter:
     def __init__(self, model: str | PathLike[str] | Generator = "default") -> None:
-        self.generator = model if isinstance(model, Generator) else Generator.load(model)
-        self.generator.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        generator = copy.deepcopy(model) if isinstance(model, Generator) else Generator.load(model)
+        precision = torch.bfloat16 if cpu_has_bfloat16() else torch.float32
+        self.generator = generator.to("cpu", precision, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.shape = self.generator.shape
 
     def paint(self, image: np.ndarray, people: Sequence[Cutout], rng: np.random.Generator) -> list[Cutout]:
@@ -38,11 +45,11 @@ class Painter:
             torch.from_numpy(rng.integers(-1, 2, (len(people), 1, *regions[0].shape), np.int8)).float(),
             torch.from_numpy(rng.standard_normal((len(people), self.shape.styles), np.float32)),
         ]
-        device, step = next(self.generator.parameters()).device, 1 if self.shape.one_at_a_time else len(people)
+        weights, step = next(self.generator.parameters()), 1 if self.shape.one_at_a_time else len(people)
         with torch.inference_mode():
-            batches = zip(*(tensor.to(device).split(step) for tensor in inputs), strict=True)
+            batches = zip(*(tensor.to(weights.device, weights.dtype).split(step) for tensor in inputs), strict=True)
             painted = torch.cat([self.generator(*batch) for batch in batches])
-            patches = (painted * 127.5 + 128).byte().permute(0, 2, 3, 1).contiguous().cpu().numpy()
+            patches = (painted.float() * 127.5 + 128).byte().permute(0, 2, 3, 1).contiguous().cpu().numpy()
         return [
             replace(person, colours=resized(patch[window], *person.box[2:]))
             for person, patch, window in zip(people, patches, windows, strict=True)
