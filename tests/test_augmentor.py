@@ -21,6 +21,7 @@ from scenery import augment, contents, room_frames
 from depth_ped_detector import InputError
 from depth_ped_detector.io.datasets import DepthDataset
 from ped_training.holdout import held_out_of_each
+from psgan_augmentor import masks
 from psgan_augmentor.finding.pictures import PictureFinder
 from psgan_augmentor.job import Job
 from psgan_augmentor.settings import Settings
@@ -298,3 +299,19 @@ def test_training_holds_out_val_or_else_a_tenth_of_the_one_split_that_it_gets(fi
     train, val = (DepthDataset(finished / split) for split in ("train", "val"))
     assert held_out_of_each([train, val]) == [set(), set(range(8))]
     assert held_out_of_each([train]) == [{29, 30, 31}]
+
+
+def test_numbers_saved_as_text_or_null_are_read_and_others_are_named(finished, tmp_path):
+    coco = json.loads((finished / "val/annotations.json").read_text())
+    image, label = coco["images"][0], coco["annotations"][0]
+    mask, visibility = masks.decode(label, (240, 320)), label["visibility"]
+    image.update(width="320", height=None)
+    label.update(visibility=str(visibility), segmentation=label["segmentation"] | {"size": ["240", "320"]})
+    (file := tmp_path / "annotations.json").write_text(json.dumps(coco))
+    read = DepthDataset(file).people[1][0]
+    assert read["visibility"] == visibility
+    assert (masks.decode(read, (240, 320)) == mask).all()
+    image["width"] = "n/a"
+    file.write_text(json.dumps(coco))
+    with pytest.raises(InputError, match="width of entry 1 is 'n/a'"):
+        DepthDataset(file)

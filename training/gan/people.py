@@ -42,7 +42,7 @@ def _fault(label: Label, others: list[Label], image: Label, shortest: int, needs
     # Whoever stands lower in the picture is nearer.
     nearer = corners([other["bbox"] for other in others if other["bbox"][1] + other["bbox"][3] > top + height])
     covered = overlaps(corners([label["bbox"]]), nearer, crowd=True).sum()
-    if float(label.get("visibility", 1 - covered)) < _MIN_VISIBLE:
+    if label.get("visibility", 1 - covered) < _MIN_VISIBLE:
         return "hidden"
     if width > height:
         return "not upright"

@@ -44,17 +44,17 @@ def after_covering(label: Label, shot: Shot, owner: np.ndarray) -> Label:
     mask = masks.decode(label, shot.shape)
     before = np.ones_like(owner[window]) if mask is None else mask[window]
     if mask is None and shot.depth is not None and label.get("distance_m"):
-        before = (np.abs(shot.depth[window] - 1000 * float(label["distance_m"])) < _BODY_DEPTH_MM).view(np.uint8)
+        before = (np.abs(shot.depth[window] - 1000 * label["distance_m"]) < _BODY_DEPTH_MM).view(np.uint8)
     after = before * (owner[window] == 0)
     if (share := after.sum() / max(before.sum(), 1)) == 1 or not before.any():
         return label
-    visibility = float(label.get("visibility", 1)) * float(share)
+    visibility = label.get("visibility", 1) * float(share)
     if visibility < MIN_VISIBLE:
         return label | {"iscrowd": 1, "visibility": round(visibility, 3)}
     # Only a side that the cover has moved changes: the rest of the box is as its labeller drew it.
     old, new = (np.array([x, y, x + w, y + h]) for x, y, w, h in map(cv2.boundingRect, (before, after)))
     corners = np.where(old == new, corners, new + np.tile((left, top), 2))
     label = label | {"bbox": [*corners[:2].tolist(), *(corners[2:] - corners[:2]).tolist()]}
-    label |= {"visibility": round(visibility, 3), "area": float(label.get("area", box[2] * box[3])) * float(share)}
+    label |= {"visibility": round(visibility, 3), "area": label.get("area", box[2] * box[3]) * float(share)}
     label |= {"whole": False} if "whole" in label else {}
     return label if mask is None else label | {"segmentation": masks.encode(mask * (owner == 0))}

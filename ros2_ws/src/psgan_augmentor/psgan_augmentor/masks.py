@@ -22,10 +22,10 @@ def decode(label: dict[str, Any], shape: tuple[int, ...]) -> np.ndarray | None:
             if not (polygons := [polygon for polygon in outline if len(polygon) >= 6]):
                 return None
             outline = coco_mask.merge(coco_mask.frPyObjects(polygons, *shape[:2]))
-        elif tuple(outline["size"]) != shape[:2]:
+        elif tuple(map(int, outline["size"])) != shape[:2]:
             raise ValueError(f"it is for {outline['size']} pixels, and the image has {list(shape[:2])}")
         elif isinstance(outline["counts"], list):
-            outline = coco_mask.frPyObjects(outline, *shape[:2])
-        return np.ascontiguousarray(coco_mask.decode(outline))
+            outline = coco_mask.frPyObjects({**outline, "size": shape[:2]}, *shape[:2])
+        return np.ascontiguousarray(coco_mask.decode({**outline, "size": shape[:2]}))
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"the segmentation of annotation {label.get('id')} is unusable: {error}") from error

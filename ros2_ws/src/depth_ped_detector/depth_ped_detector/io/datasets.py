@@ -27,6 +27,17 @@ def has_picture(image: dict[str, Any]) -> bool:
     return "file_name" in image and image["file_name"] != image.get("depth_file")
 
 
+def _read_numbers(entry: dict[str, Any], *names: str) -> None:
+    """Optional fields, which tools also save as text or null."""
+    for name in names:
+        if (value := entry.pop(name, None)) is not None:
+            try:
+                entry[name] = value if isinstance(value, int) else float(value)
+                int(entry[name])  # refuses NaN and infinity
+            except (TypeError, ValueError, OverflowError) as error:
+                raise InputError(f"the {name} of entry {entry.get('id')} is {value!r}, not a number") from error
+
+
 def _box(annotation: dict[str, Any]) -> list[float]:
     box = [float(value) for value in annotation["bbox"]]
     if len(box) != 4 or not math.isfinite(sum(box)) or min(box[2:]) < 0:
@@ -48,12 +59,15 @@ class DepthDataset:
             if len(self.people) < len(self.images):
                 raise InputError("two images have the same id")
             self.things: dict[int, list[dict[str, Any]]] = defaultdict(list)  # labels of other categories
+            for image in self.images:
+                _read_numbers(image, "width", "height")
             person_ids = self._person_categories()
             for annotation in self.coco.get("annotations", []):
                 if annotation["image_id"] not in self.people:
                     raise InputError(f"an annotation names image {annotation['image_id']}, which isn't listed")
                 # As text, "0" would count as true.
                 annotation["iscrowd"] = int(annotation.get("iscrowd") or 0)
+                _read_numbers(annotation, "visibility", "distance_m", "area")
                 annotation["bbox"] = _box(annotation)
                 is_person = person_ids is None or annotation["category_id"] in person_ids
                 (self.people if is_person else self.things)[annotation["image_id"]].append(annotation)
@@ -132,7 +146,7 @@ class DepthDataset:
         if not has_picture(image):
             raise InputError(f"image {image['id']} of {self.file} has no colour or intensity file")
         pixels = self.read_image(image["file_name"], flags | cv2.IMREAD_IGNORE_ORIENTATION)
-        listed = tuple(round(float(image.get(side, 0))) for side in ("height", "width"))
+        listed = tuple(round(image.get(side, 0)) for side in ("height", "width"))
         if all(listed) and listed != pixels.shape[:2]:
             # Some tools label a photograph as its EXIF tag turns it.
             pixels = self.read_image(image["file_name"], flags)

@@ -18,7 +18,7 @@ _WALKABLE_SHARE = 0.9  # of the ground around the feet
 
 def places_of(labels: Sequence[Label], image_height: float | None) -> np.ndarray:
     """(N, 3): the feet's column and row, and the height in pixels, of the real people who stand in full view."""
-    real = [p for p in labels if not (p["iscrowd"] or p.get("synthetic")) and float(p.get("visibility", 1)) > 0.5]
+    real = [p for p in labels if not (p["iscrowd"] or p.get("synthetic")) and p.get("visibility", 1) > 0.5]
     left, top, width, height = np.reshape([person["bbox"] for person in real], (-1, 4)).T
     whole = (top > 1) & (top + height < float(image_height or np.inf) - 2) & (height > 1.8 * width)
     return np.column_stack([left + width / 2, top + height, height])[whole]
