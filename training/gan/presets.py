@@ -33,8 +33,8 @@ PRESETS = {
     "compact": Recipe(Architecture("unet", 96, 64, 56, 80, 16, 5), samples=200_000, batch=16, judge_channels=8),
     "styled": Recipe(
         Architecture("styled", 160, 96, 146, 146, 32, 5, guided=True, styles=32),
-        samples=1_000_000,
-        batch=64,
+        samples=64_000,
+        batch=16,
         judge_channels=32,
         rate=6e-4,
         betas=(0.0, 0.99),

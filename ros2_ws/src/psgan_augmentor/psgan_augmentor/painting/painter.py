@@ -14,6 +14,7 @@ from .cutouts import Cutout, Window, resized, surroundings
 from .generator import Generator
 
 _WIDEST = 0.92  # of a patch
+_STYLE_SPREAD = 0.75  # the rim of the style space is garish
 
 
 def cpu_has_bfloat16() -> bool:
@@ -43,7 +44,7 @@ class Painter:
             torch.from_numpy(np.stack(backgrounds)).permute(0, 3, 1, 2) / 127.5 - 1,
             torch.from_numpy(np.stack(regions))[:, None],
             torch.from_numpy(rng.integers(-1, 2, (len(people), 1, *regions[0].shape), np.int8)).float(),
-            torch.from_numpy(rng.standard_normal((len(people), self.shape.styles), np.float32)),
+            torch.from_numpy(rng.standard_normal((len(people), self.shape.styles), np.float32)) * _STYLE_SPREAD,
         ]
         weights, step = next(self.generator.parameters()), 1 if self.shape.one_at_a_time else len(people)
         with torch.inference_mode():
