@@ -112,9 +112,8 @@ def test_a_batch_of_mixed_crops_equals_the_crops_one_by_one(sizes):
             crops = [(crop - mean) / (variance + 1e-8).sqrt() for crop in crops]
         crops = [functional.leaky_relu(crop, 0.2) if index < 4 else crop for crop in crops]
     expected = [torch.cat([functional.adaptive_max_pool2d(c, bins).flatten() for bins in (1, 2, 4)]) for c in crops]
-    for canvas in (None, (64, 45)):
-        scores, _ = judge(*crop_boxes(images, region, canvas))
-        torch.testing.assert_close(scores, torch.stack(expected), atol=1e-3, rtol=1e-3)
+    scores, _ = judge(*crop_boxes(images, region))
+    torch.testing.assert_close(scores, torch.stack(expected), atol=1e-3, rtol=1e-3)
 
 
 def test_the_pool_fills_and_then_returns_old_fakes_half_the_time():

@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
 
 import torch
 from torch import Tensor, distributed
 
 from depth_ped_detector.errors import InputError
 from psgan_augmentor.painting.painter import cpu_has_bfloat16
-
-Result = TypeVar("Result")
-_WARM_UP_STEPS = 3
 
 
 @dataclass(frozen=True)
@@ -33,7 +29,6 @@ class Device:
         if name == "cpu" or not torch.cuda.is_available():
             return cls(torch.device("cpu"))
         torch.cuda.set_device(index := int(os.environ.get("LOCAL_RANK", 0)))
-        torch.backends.cudnn.benchmark = True
         return cls(torch.device("cuda", index))
 
     @property
@@ -51,10 +46,6 @@ class Device:
             yield Device(self.handle, distributed.get_rank(), distributed.get_world_size())
         finally:
             distributed.destroy_process_group()
-
-    def batch(self, on_cpu: int) -> int:
-        """A GPU takes no longer for a batch of small samples that is this large."""
-        return 8 * on_cpu if self.is_cuda else on_cpu
 
     def mixed_precision(self) -> torch.autocast:
         fast = torch.cuda.is_bf16_supported(False) if self.is_cuda else cpu_has_bfloat16()
@@ -74,27 +65,3 @@ class Device:
         if self.processes > 1:
             distributed.all_gather(parts, tensor.contiguous())
         return torch.stack(parts)
-
-    def replayed(self, step: Callable[[], Result]) -> Callable[[], Result]:
-        """`step` as a CUDA graph: small networks otherwise leave a GPU waiting for Python.
-
-        It must keep its shapes, change state only in place, and never read a tensor's value.
-        """
-        if not self.is_cuda or self.processes > 1:
-            return step
-
-        def results() -> Iterator[Result]:
-            stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
-            for _ in range(_WARM_UP_STEPS):
-                torch.cuda.synchronize()
-                with torch.cuda.stream(stream):
-                    result = step()
-                torch.cuda.synchronize()
-                yield result
-            with torch.cuda.graph(graph, stream=stream):
-                result = step()
-            while True:
-                graph.replay()
-                yield result
-
-        return results().__next__

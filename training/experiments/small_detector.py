@@ -126,14 +126,9 @@ def train(samples: Sequence[Sample], steps: int, seed: int, device: Device) -> S
     torch.manual_seed(seed)
     network = SmallDetector().to(device.handle, memory_format=torch.channels_last)  # type: ignore[call-overload]
     descend = descent(network, steps)
-
-    @device.replayed
-    def step() -> None:
+    for _ in range(steps):
         images, labels = _crops(pictures, boxes)
         with device.mixed_precision():
             logits, found, centres = network(images)
         descend(_loss(logits, found, centres, labels))
-
-    for _ in range(steps):
-        step()
     return network.eval()

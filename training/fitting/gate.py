@@ -30,18 +30,14 @@ def fit_gate(fitting: Sequence[Entry], held_out: Sequence[Entry], rng: np.random
     features, labels = (torch.from_numpy(windows[name]).to(device.handle) for name in ("features", "is_person"))
     torch.manual_seed(int(rng.integers(2**31)))
     hidden, output = nn.Linear(COARSE_LENGTH, GATE_UNITS), nn.Linear(GATE_UNITS, 1)
-    network, batch = nn.Sequential(hidden, nn.ReLU(), output).to(device.handle), device.batch(_BATCH)
+    network = nn.Sequential(hidden, nn.ReLU(), output).to(device.handle)
     steps = max(_EPOCHS * len(labels) // _BATCH, 100)
     descend, favour = descent(network, steps), torch.tensor(4.0, device=device.handle)
 
-    @device.replayed
-    def step() -> None:
-        rows = torch.randint(len(labels), (batch,), device=device.handle)
+    for _ in progress(range(steps), "Training the gate"):
+        rows = torch.randint(len(labels), (_BATCH,), device=device.handle)
         logits = network(features[rows].float().mul_(1 / 255).sub_(_CENTRE))[:, 0]
         descend(nn.functional.binary_cross_entropy_with_logits(logits, labels[rows].float(), pos_weight=favour))
-
-    for _ in progress(range(steps), "Training the gate"):
-        step()
 
     network.cpu()
     weights = hidden.weight.detach().T.contiguous().numpy()

@@ -137,19 +137,16 @@ def fit_networks(
     )
     networks = nn.ModuleList([screen, verifier])
     networks.to(device.handle, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    size = device.batch(_BATCH)
-    steps = max(samples // size, 10)
+    steps = max(samples // _BATCH, 10)
     originals = copy.deepcopy(networks).requires_grad_(False)
     descend = descent(networks, steps, _ADAPTING_RATE, decay=0) if base else descent(networks, steps)
     channels = torch.from_numpy(CODE_CHANNELS).to(device.handle)
     tensors = {name: torch.from_numpy(values).to(device.handle) for name, values in patches.items()}
     # Background that the network has mastered comes up less often.
     urgency = torch.ones(len(patches["codes"]), dtype=torch.float64, device=device.handle)
-
-    @device.replayed
-    def step() -> None:
+    for _ in progress(range(steps), "Training the networks"):
         totals = urgency.cumsum(0)
-        rows = torch.searchsorted(totals, totals.new_empty(size).uniform_() * totals[-1])
+        rows = torch.searchsorted(totals, totals.new_empty(_BATCH).uniform_() * totals[-1])
         batch = {name: values[rows] for name, values in tensors.items()}
         _mirror_half(batch)
         inputs = channels[batch["codes"].long()].permute(0, 3, 1, 2)
@@ -169,7 +166,4 @@ def fit_networks(
         urgency.scatter_reduce_(
             0, rows, torch.where(batch["is_person"], of_people, of_background).double(), "amax", include_self=False
         )
-
-    for _ in progress(range(steps), "Training the networks"):
-        step()
     return export_layers(screen), export_layers(verifier)

@@ -82,16 +82,15 @@ def _pool(scores: Tensor, sizes: Tensor, bins: int) -> Tensor:
     return scores.flatten(1)
 
 
-def crop_boxes(images: Tensor, region: Tensor, canvas: tuple[int, int] | None = None) -> tuple[Tensor, Tensor]:
-    """Each region's box, moved to the top left of a canvas, and its size. The default canvas just fits."""
+def crop_boxes(images: Tensor, region: Tensor) -> tuple[Tensor, Tensor]:
+    """Each region's box, moved to the top left of a canvas that just fits them all, and its size."""
     filled = region[:, 0] > 0.5
     spans = [filled.any(2).byte(), filled.any(1).byte()]
     starts = [span.argmax(1) for span in spans]
     sizes = torch.stack([s.shape[1] - s.flip(1).argmax(1) - start for s, start in zip(spans, starts, strict=True)], 1)
-    for axis, (start, side) in enumerate(zip(starts, canvas or sizes.amax(0).tolist(), strict=True)):
+    for axis, (start, side) in enumerate(zip(starts, sizes.amax(0).tolist(), strict=True)):
         source = (start[:, None] + torch.arange(side, device=images.device)).clamp(max=images.shape[2 + axis] - 1)
         images = images.take_along_dim(source[:, None, None] if axis else source[:, None, :, None], 2 + axis)
-        sizes[:, axis].clamp_(max=side)
     return images.contiguous(memory_format=torch.channels_last), sizes
 
 

@@ -51,10 +51,7 @@ class PaperObjective(Objective):
         return _adversarial(self._recipe.background_loss, self.judges["background"](pair), real).mean()
 
     def _person(self, batch: Batch, images: Tensor, real: bool) -> Tensor:
-        # A CUDA graph needs one canvas for all batches. People are no wider than this, but for a stray arm.
-        tallest = self._recipe.generator.tallest
-        canvas = (tallest + 2, round(0.75 * tallest)) if images.is_cuda else None
-        scores, weights = self.judges["person"](*crop_boxes(images, batch.region, canvas))
+        scores, weights = self.judges["person"](*crop_boxes(images, batch.region))
         return (_adversarial(str(self._recipe.person_loss), scores, real) * weights).sum(1).mean()
 
 

@@ -1,7 +1,6 @@
 """All the state of one training run, and the step that advances it."""
 
 import copy
-from typing import Any
 
 import numpy as np
 import torch
@@ -29,14 +28,11 @@ class Run:
         self.objective: Objective = build(self._live, recipe)
         self.objective.to(device.handle, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._averaged = copy.deepcopy(self._live) if recipe.averaging else self._live
-        # Tensors, so that a replayed step sees them change.
-        self._rate, self._blend = (torch.zeros((), device=device.handle) for _ in range(2))
-        options: dict[str, Any] = {"betas": recipe.betas, "fused": True, "capturable": device.is_cuda}
         self._teams = {"artists": self.objective.artists, "judges": self.objective.judges}
         self._optimisers = {
-            name: torch.optim.Adam(team.parameters(), self._rate, **options) for name, team in self._teams.items()
+            name: torch.optim.Adam(team.parameters(), recipe.rate, recipe.betas, fused=True)
+            for name, team in self._teams.items()
         }
-        self._step = device.replayed(self._take_step)
 
     def generator(self) -> Generator:
         """A copy, as it would be shipped."""
@@ -46,12 +42,8 @@ class Run:
         # Seeding each step makes a resumed run the same as an unbroken one, with no random state to store.
         entropy = np.random.SeedSequence([self.recipe.seed, self.done, self.device.rank])
         torch.manual_seed(int(entropy.generate_state(1)[0]))
-        self._rate.fill_(self.recipe.rate * min(1, 2 * (1 - self.done / self.steps)))
-        self._blend.fill_(1 / max(self.recipe.averaging * self.done, 1))
-        self.done += 1
-        return self._step()
-
-    def _take_step(self) -> Losses:
+        for optimiser in self._optimisers.values():  # flat for half of the run, then down to zero
+            optimiser.param_groups[0]["lr"] = self.recipe.rate * min(1, 2 * (1 - self.done / self.steps))
         batch = self.batches.draw()
         with self.device.mixed_precision():
             fake = self.objective.paint(batch)
@@ -65,7 +57,8 @@ class Run:
         if self._averaged is not self._live:
             for mean, value in zip(self._averaged.state_dict().values(), self._live.state_dict().values(), strict=True):
                 if mean.is_floating_point():
-                    mean.lerp_(value, self._blend)
+                    mean.lerp_(value, 1 / max(self.recipe.averaging * self.done, 1))
+        self.done += 1
         return {name: loss.detach() for name, loss in (judged | painted).items()}
 
     def _descend(self, team: str, losses: Losses) -> None:
