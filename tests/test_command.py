@@ -56,9 +56,12 @@ def test_a_data_set_with_bare_names_and_a_byte_order_mark(dataset):
 
 def test_numbers_saved_as_text_mean_the_same(dataset):
     coco = json.loads((dataset / "annotations.json").read_bytes())
-    coco |= {"info": {"depth_dataset_version": "1"}, "annotations": [{"image_id": 7, "iscrowd": "0"}]}
+    coco |= {
+        "info": {"depth_dataset_version": "1"},
+        "annotations": [{"image_id": 7, "iscrowd": "0", "bbox": ["1", "2", "3", "4"]}],
+    }
     (dataset / "annotations.json").write_text(json.dumps(coco))
-    assert DepthDataset(dataset).people[7][0]["iscrowd"] == 0
+    assert DepthDataset(dataset).people[7] == [{"image_id": 7, "iscrowd": 0, "bbox": [1, 2, 3, 4]}]
 
 
 @pytest.mark.parametrize(

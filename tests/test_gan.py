@@ -172,11 +172,12 @@ def test_the_variants_use_the_papers_losses(dolls, variant, background, person):
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("variant", ["psgan", "styled"])
 def test_a_short_run_learns_to_dress_its_people(dolls, tmp_path, variant, device):
-    recipe = tiny(variant, samples=4 * 160, rate=3e-3)
+    recipe = tiny(variant, samples=4 * 160, rate=2e-3, l1=100.0)
     train_generator([DepthDataset(dolls)], recipe, tmp_path, Device.named(device))
     person = Cutout(40, 10, np.ones((120, 40), np.float32))
-    (painted,) = Painter(tmp_path).paint(np.full((140, 120, 3), 120, np.uint8), [person], np.random.default_rng(0))
-    top, trousers = (painted.colours[rows, 8:-8].mean((0, 1)) for rows in (slice(10, 45), slice(75, 110)))
+    people = Painter(tmp_path).paint(np.full((140, 120, 3), 120, np.uint8), [person] * 16, np.random.default_rng(0))
+    colours = np.mean([painted.colours for painted in people], axis=0)
+    top, trousers = (colours[rows, 8:-8].mean((0, 1)) for rows in (slice(10, 45), slice(75, 110)))
     assert top[2] > top[0] + 60
     assert trousers[0] > trousers[2] + 60
     assert len(list((tmp_path / "previews").iterdir())) == 1

@@ -46,7 +46,7 @@ def _box(annotation: dict[str, Any]) -> list[float]:
 
 
 class DepthDataset:
-    def __init__(self, path: Path, with_intensity: bool = True) -> None:
+    def __init__(self, path: Path, with_intensity: bool = True, with_labels: bool = True) -> None:
         self.file = path / "annotations.json" if path.is_dir() else path
         self.with_intensity = with_intensity
         try:
@@ -62,7 +62,7 @@ class DepthDataset:
             for image in self.images:
                 _read_numbers(image, "width", "height")
             person_ids = self._person_categories()
-            for annotation in self.coco.get("annotations", []):
+            for annotation in self.coco.get("annotations", []) if with_labels else []:
                 if annotation["image_id"] not in self.people:
                     raise InputError(f"an annotation names image {annotation['image_id']}, which isn't listed")
                 # As text, "0" would count as true.

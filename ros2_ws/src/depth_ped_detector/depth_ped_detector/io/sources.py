@@ -25,7 +25,7 @@ def open_frames(
         return
     if settings.fixed_frame or settings.radial_depth or intrinsics or (topics or Topics()) != Topics():
         raise InputError("topics, intrinsics, radial depth and a fixed frame apply to bags, not to data sets")
-    dataset = DepthDataset(path, settings.use_intensity)
+    dataset = DepthDataset(path, settings.use_intensity, with_labels=False)
     if not len(dataset):
         raise InputError(f"{dataset.file} lists no images")
     yield dataset
