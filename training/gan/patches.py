@@ -11,7 +11,7 @@ import numpy as np
 
 from depth_ped_detector.console import progress, say
 from depth_ped_detector.io.datasets import DepthDataset
-from psgan_augmentor.painting.architecture import Architecture
+from psgan_augmentor.painting.architecture import WIDEST, Architecture
 from psgan_augmentor.painting.cutouts import surroundings
 
 from .people import Person, mask_of, whole_people, with_pictures
@@ -52,7 +52,7 @@ def _cut(
 ) -> np.ndarray:
     box = left, top, width, height = person.label["bbox"]
     wanted = rng.uniform(shape.shortest, shape.tallest) if height > shape.tallest else max(height, shape.shortest)
-    zoom = min(wanted / height, 0.92 * shape.width / width)
+    zoom = min(wanted / height, WIDEST * shape.width / width)
     if shape.guided:
         mask = mask_of(person, picture)
     else:

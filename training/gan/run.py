@@ -93,4 +93,4 @@ class Run:
                 optimiser.state[weights] = state | {"step": saved["step"].to(weights.device, copy=True)}
         if isinstance(self.objective, PaperObjective):
             for name, value in self.objective.pool.named_buffers():
-                value.copy_(tensors[f"pool/{name}"][self.device.rank % len(tensors[f"pool/{name}"])])
+                value.copy_(tensors[f"pool/{name}"][self.device.rank])

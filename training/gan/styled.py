@@ -15,7 +15,7 @@ from .critics import Critic, Features, StyleEncoder
 from .objective import Losses, Objective, compose
 from .presets import Recipe
 
-PERCEPTUAL, STYLE, FEATURE_CRITICS = 4.0, 1.0, 1.0
+PERCEPTUAL = 4.0
 _STYLE_NOISE = 0.4  # fills the gaps between the real people's codes
 
 
@@ -46,14 +46,13 @@ class StyledObjective(Objective):
         losses = {f"G_{name}": -torch.stack([s.mean() for s in found]).mean() for name, found in verdicts.items()}
         losses["L1"] = self._recipe.l1 * (fake - batch.real)[:half].abs().mean() / batch.region[:half].mean()
         if self.features:
-            losses["G_features"] = losses["G_features"] * FEATURE_CRITICS
             pairs = zip(self.features(fake[:half]), self.features(batch.real[:half]), strict=True)
             losses["perceptual"] = PERCEPTUAL * torch.stack([(a - b).abs().mean() / b.mean() for a, b in pairs]).mean()
         # Without this, it would ignore the style and paint whoever had that silhouette.
         encoder = self.artists["encoder"]
         frozen = {name: value.detach() for name, value in encoder.named_parameters()}
         read_back = torch.func.functional_call(encoder, frozen, (batch.in_own_light(fake) * batch.region)[half:])
-        return losses | {"style": STYLE * functional.mse_loss(read_back, batch.style[half:])}
+        return losses | {"style": functional.mse_loss(read_back, batch.style[half:])}
 
     def _verdicts(self, images: Tensor, region: Tensor) -> dict[str, list[Tensor]]:
         if self._recipe.augment:

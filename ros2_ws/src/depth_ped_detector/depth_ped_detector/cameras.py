@@ -38,14 +38,17 @@ def base_topic(topic: str) -> str:
     return re.sub("/compressed(Depth)?$", "", topic)
 
 
+def is_by_product(topic: str) -> bool:
+    """An image that is neither a camera's depth nor its picture."""
+    return re.search("confidence|noise|debug_image", topic) is not None
+
+
 def looks_like_intensity(topic: str) -> bool:
     return re.search(r"[/_](ir|infra1?|infrared|amplitude|intensity)([/_]|$)", "/" + topic) is not None
 
 
 def looks_like_depth(topic: str) -> bool:
-    if re.search("confidence|noise|debug_image", topic) or (
-        looks_like_intensity(topic) and "aligned_depth" not in topic
-    ):
+    if is_by_product(topic) or (looks_like_intensity(topic) and "aligned_depth" not in topic):
         return False
     return re.search("depth|distance|stereo/image", topic, re.IGNORECASE) is not None
 

@@ -29,6 +29,10 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
 
 
+def encode_image(suffix: str, pixels: np.ndarray) -> bytes:
+    return bytes(cv2.imencode(suffix, pixels)[1].tobytes())
+
+
 def write_image(path: Path, pixels: np.ndarray) -> None:
     """Unlike OpenCV's own, it raises when the disk is full."""
-    path.write_bytes(cv2.imencode(path.suffix, pixels)[1].tobytes())
+    path.write_bytes(encode_image(path.suffix, pixels))

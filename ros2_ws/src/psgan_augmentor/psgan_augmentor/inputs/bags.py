@@ -1,6 +1,5 @@
 """Shots from a bag, through the detector's reader."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from depth_ped_detector.camera import Intrinsics
-from depth_ped_detector.cameras import base_topic, is_rectified, looks_like_depth, looks_like_intensity
+from depth_ped_detector.cameras import base_topic, is_by_product, is_rectified, looks_like_depth, looks_like_intensity
 from depth_ped_detector.console import say
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.bag import Bag
@@ -126,7 +125,7 @@ def _choose_topics(bag: Bag, settings: Settings) -> Topics:
 
 def _picture_topics(bag: Bag) -> list[str]:
     """Colour first. A colour stream of a camera that is called "depth_camera" is one too."""
-    names = [name for name in image_topics(bag) if not re.search("confidence|noise|debug_image", name)]
+    names = [name for name in image_topics(bag) if not is_by_product(name)]
     names = [name for name in names if not looks_like_depth(name) or _pixels(bag, name, depth=True) is None]
     return sorted(names, key=looks_like_intensity)
 

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from depth_ped_detector.drawing import colour_depth, draw_box
+from depth_ped_detector.files import encode_image
 
 from ..shot import Label, Shot, eight_bits
 
@@ -31,14 +32,10 @@ def kind_of(label: Label) -> str:
 def encode(shot: Shot, format: str, with_preview: bool) -> Encoded:
     name, (height, width) = "{:03}_{:06}_{}".format(*shot.key), shot.shape
     preview = f"previews/{name}.jpg" if with_preview else ""
-    files = {preview: _image(".jpg", _preview(shot))} if with_preview else {}
+    files = {preview: encode_image(".jpg", _preview(shot))} if with_preview else {}
     record = {"width": width, "height": height, **shot.record}
     files |= _yolo_files(shot, name) if format == "yolo" else _coco_files(shot, name, record)
     return Encoded(shot.split, record, shot.labels or [], files, preview)
-
-
-def _image(suffix: str, pixels: np.ndarray) -> bytes:
-    return bytes(cv2.imencode(suffix, pixels)[1].tobytes())
 
 
 def _coco_files(shot: Shot, name: str, record: dict[str, Any]) -> dict[str, bytes]:
@@ -46,10 +43,10 @@ def _coco_files(shot: Shot, name: str, record: dict[str, Any]) -> dict[str, byte
     files = {}
     if shot.depth is not None:
         record["file_name"] = record["depth_file"] = f"depth/{name}.png"
-        files[f"{shot.split}/depth/{name}.png"] = _image(".png", shot.depth)
+        files[f"{shot.split}/depth/{name}.png"] = encode_image(".png", shot.depth)
     if shot.picture is not None:
         record["file_name"] = f"images/{name}.png"
-        files[f"{shot.split}/images/{name}.png"] = _image(".png", shot.picture)
+        files[f"{shot.split}/images/{name}.png"] = encode_image(".png", shot.picture)
     if camera := shot.camera:
         record["intrinsics"] = [camera.fx, camera.fy, camera.cx, camera.cy]
     return files
@@ -69,7 +66,7 @@ def _yolo_files(shot: Shot, name: str) -> dict[str, bytes]:
     picture = eight_bits(shot.picture).copy()
     picture[blank] = _YOLO_BLANK
     files = {f"labels/{shot.split}/{name}.txt": "".join(lines).encode()}
-    return files | {f"images/{shot.split}/{name}.png": _image(".png", picture)}
+    return files | {f"images/{shot.split}/{name}.png": encode_image(".png", picture)}
 
 
 def _preview(shot: Shot) -> np.ndarray:

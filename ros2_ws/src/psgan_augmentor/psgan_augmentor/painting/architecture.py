@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from depth_ped_detector.errors import InputError
 
 MAX_SIDE, MAX_CHANNELS = 1024, 256
+WIDEST = 0.92  # the share of a patch's width that a person may fill, in training and in use
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 import torch
 
+from .architecture import WIDEST
 from .cutouts import Cutout, Window, resized, surroundings
 from .generator import Generator
 
-_WIDEST = 0.92  # of a patch
 _STYLE_SPREAD = 0.75  # the rim of the style space is garish
 
 
@@ -29,8 +29,8 @@ class Paints(Protocol):
 class Painter:
     def __init__(self, model: str | PathLike[str] | Generator = "default") -> None:
         generator = copy.deepcopy(model) if isinstance(model, Generator) else Generator.load(model)
-        precision = torch.bfloat16 if cpu_has_bfloat16() else torch.float32
-        self.generator = generator.to("cpu", precision, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._precision = torch.bfloat16 if cpu_has_bfloat16() else torch.float32
+        self.generator = generator.to("cpu", self._precision, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.shape = self.generator.shape
 
     def paint(self, image: np.ndarray, people: Sequence[Cutout], rng: np.random.Generator) -> list[Cutout]:
@@ -46,11 +46,11 @@ class Painter:
             torch.from_numpy(rng.integers(-1, 2, (len(people), 1, *regions[0].shape), np.int8)).float(),
             torch.from_numpy(rng.standard_normal((len(people), self.shape.styles), np.float32)) * _STYLE_SPREAD,
         ]
-        weights, step = next(self.generator.parameters()), 1 if self.shape.one_at_a_time else len(people)
+        step = 1 if self.shape.one_at_a_time else len(people)
         with torch.inference_mode():
-            batches = zip(*(tensor.to(weights.device, weights.dtype).split(step) for tensor in inputs), strict=True)
+            batches = zip(*(tensor.to(self._precision).split(step) for tensor in inputs), strict=True)
             painted = torch.cat([self.generator(*batch) for batch in batches])
-            patches = (painted.float() * 127.5 + 128).byte().permute(0, 2, 3, 1).contiguous().cpu().numpy()
+            patches = (painted.float() * 127.5 + 128).byte().permute(0, 2, 3, 1).contiguous().numpy()
         return [
             replace(person, colours=resized(patch[window], *person.box[2:]))
             for person, patch, window in zip(people, patches, windows, strict=True)
@@ -59,7 +59,7 @@ class Painter:
     def _patch(self, image: np.ndarray, person: Cutout) -> tuple[np.ndarray, np.ndarray, Window]:
         """The person's surroundings and region at the trained scale, and their box in that patch."""
         shape, (height, width) = self.shape, person.alpha.shape
-        zoom = min(min(max(height, shape.shortest), shape.tallest) / height, _WIDEST * shape.width / width)
+        zoom = min(min(max(height, shape.shortest), shape.tallest) / height, WIDEST * shape.width / width)
         height, width = max(round(height * zoom), 1), max(round(width * zoom), 1)
         top, left = (shape.height - height) // 2, (shape.width - width) // 2
         window = (slice(top, top + height), slice(left, left + width))
