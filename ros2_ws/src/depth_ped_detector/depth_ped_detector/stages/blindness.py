@@ -15,22 +15,19 @@ _FADE_M = 6.0  # a hole under readings this far is just the end of the camera's 
 
 def blind_reason(grid: Grid) -> str:
     """Empty if the view is good."""
-    readings, surface, tall, standing = _survey(grid.metres)
+    readings, surface, has_hole = _survey(grid.metres, MIN_HOLE_WIDTH * grid.camera.fx)
     if readings < MIN_SURFACE_SHARE:
         return "almost no depth readings: the camera is covered, dead or too near to something"
     if surface < max(MIN_SURFACE_SHARE, 0.3 * readings):
         return "the depth readings are noise, not surfaces"
-    least = MIN_HOLE_WIDTH * grid.camera.fx
-    # A hole all along the bottom is a floor that returns nothing.
-    stands = not standing[len(tall) // 8 : -len(tall) // 8].all() and _has_wide_run(standing, least)
-    if stands or _has_wide_run(tall, least) or _rimmed_rows(grid.metres, 0.6 * least) > 0.6 * least:
+    if has_hole:
         return "a hole in the depth is large enough to be a person nearer than the camera can measure"
     return ""
 
 
 @kernel
-def _survey(metres: np.ndarray) -> tuple[float, float, np.ndarray, np.ndarray]:
-    """The shares of readings and of smooth surface; which columns are empty, and which are from below."""
+def _survey(metres: np.ndarray, least: float) -> tuple[float, float, bool]:
+    """The shares of readings and of smooth surface, and whether a hole `least` cells wide could be a person."""
     rows, columns = metres.shape
     seen, smooth = np.zeros(columns, np.int32), np.zeros(columns, np.int32)
     lowest_row, lowest = np.zeros(columns, np.int32), np.zeros(columns, np.float32)
@@ -44,8 +41,21 @@ def _survey(metres: np.ndarray) -> tuple[float, float, np.ndarray, np.ndarray]:
             smooth[column] += on_surface
             lowest_row[column] = row if on_surface else lowest_row[column]
             lowest[column] = z if on_surface else lowest[column]
-    standing = (lowest_row < 0.55 * rows) & (lowest < _FADE_M)
-    return seen.sum() / metres.size, smooth.sum() / metres.size, smooth < 0.12 * rows, standing
+    empty, adult, child = np.empty(columns, np.bool_), np.empty(columns, np.bool_), np.empty(columns, np.bool_)
+    floor_seen, floor_is_black = 0, True
+    for column in range(columns):
+        above_hole = lowest_row[column] / rows if lowest[column] < _FADE_M else 1
+        empty[column], adult[column], child[column] = smooth[column] < 0.12 * rows, above_hole < 0.55, above_hole < 0.75
+        floor_seen += lowest_row[column] > 0.9 * rows
+        floor_is_black &= adult[column] or not columns // 8 <= column < columns - columns // 8
+    has_hole = (
+        _has_wide_run(empty, least)
+        or (not floor_is_black and _has_wide_run(adult, least))
+        # A head under the camera makes a low hole. So does a floor that returns nothing, but all along the bottom.
+        or (floor_seen > 0.2 * columns and _has_wide_run(child, 1.5 * least))
+        or _rimmed_rows(metres, 0.6 * least) > 0.6 * least
+    )
+    return seen.sum() / metres.size, smooth.sum() / metres.size, has_hole
 
 
 @kernel
