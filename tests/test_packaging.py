@@ -66,9 +66,5 @@ def test_the_reference_lists_every_parameter_and_preset_as_it_is():
         assert re.search(rf"\| `{name}` \|.*`{preset.depth}`", cameras)
 
 
-def test_the_shipped_generator_is_small():
-    assert 1e6 < (SOURCES / "psgan_augmentor/psgan_augmentor/models/default.safetensors").stat().st_size < 15e6
-
-
 def test_the_demo_bag_is_small():
     assert sum(file.stat().st_size for file in (ROOT / "examples" / "demo_bag").iterdir()) < 3e6

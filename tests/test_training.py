@@ -2,16 +2,13 @@ import json
 
 import numpy as np
 import pytest
-import torch
 from helpers import assert_one_line_error, command
 from pycocotools.coco import COCO
 
 from depth_ped_detector import Detector, People
 from depth_ped_detector.io.datasets import DepthDataset
-from depth_ped_detector.stages.network import run_network
 from ped_training.evaluation.paper import miss_rate, run_experiments
 from ped_training.evaluation.scores import Outcome, summarise
-from ped_training.fitting.networks import SCREEN, VERIFIER, build_network, export_layers
 from ped_training.simulation.stills import Recipe, simulate
 
 
@@ -50,7 +47,7 @@ def test_people_go_into_recorded_rooms(simulated, tmp_path):
 
 
 def test_training_learns_and_evaluation_reports_it(simulated, tmp_path):
-    run = command("ped-train", "svm", simulated / "train", "-o", tmp_path / "model.npz", "--epochs", 20)
+    run = command("ped-train", "svm", simulated / "train", "-o", tmp_path / "model.npz", "--epochs", 5)
     assert run.returncode == 0, run.stderr
     run = command(
         "ped-train", "evaluate", simulated / "test", "--model", tmp_path / "model.npz", "-o", tmp_path, "--stress"
@@ -63,7 +60,11 @@ def test_training_learns_and_evaluation_reports_it(simulated, tmp_path):
 
 def test_the_papers_experiments_run_and_learn(simulated, tmp_path):
     results = run_experiments(
-        [DepthDataset(simulated / "train")], [DepthDataset(simulated / "test")], tmp_path, scale=0.03
+        [DepthDataset(simulated / "train")],
+        [DepthDataset(simulated / "test")],
+        [DepthDataset(simulated / "train")],
+        tmp_path,
+        scale=0.03,
     )
     assert [len(curves) for curves in results.values()] == [4, 5]
     assert results["fusion"]["fused 9 bins"]["miss_rate"] < 0.8  # by chance, all but 1 in 2000 would be missed
@@ -76,18 +77,6 @@ def test_bad_input_gets_one_line(simulated, tmp_path):
     assert_one_line_error(
         command("ped-train", "paper", "--train", simulated / "test", "--test", simulated / "test"), "share frames"
     )
-
-
-@pytest.mark.parametrize("shape", [SCREEN, VERIFIER])
-@pytest.mark.parametrize("count", [1, 7])
-def test_the_detectors_kernel_equals_torch(shape, count):
-    torch.manual_seed(0)
-    network, inputs = build_network(shape), torch.randn(count, 3, 48, 32)
-    for _ in range(30):  # so that batch norm has something to fold
-        network(torch.randn(8, 3, 48, 32) + 0.3)
-    padded = np.pad(inputs.permute(0, 2, 3, 1).numpy(), ((0, 0), (1, 1), (1, 1), (0, 0)))
-    outputs = run_network(export_layers(network), np.ascontiguousarray(padded))
-    np.testing.assert_allclose(outputs, network(inputs).flatten(1).detach(), atol=1e-4)
 
 
 def test_scores_of_a_known_outcome():

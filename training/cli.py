@@ -36,11 +36,12 @@ def simulate(
     rooms: Annotated[
         Path | None, typer.Option(help="A depth data set whose frames without people serve as rooms too.")
     ] = None,
+    scenes: Annotated[str, typer.Option(help="mixed, crowded, or plain: one adult in the open, within 5 m.")] = "mixed",
 ) -> None:
     """Write a depth data set of simulated people and rooms, with exact labels."""
     from .simulation import stills
 
-    stills.simulate(stills.Recipe(frames, seed, camera, rooms), output)
+    stills.simulate(stills.Recipe(frames, seed, camera, rooms, scenes=scenes), output)
     say(f"wrote {frames} frames to {output}")
 
 
@@ -52,7 +53,7 @@ def svm(
         str | None, typer.Option(help="A model to adapt, or `default`. Without it, training starts from nothing.")
     ] = None,
     epochs: Annotated[
-        float | None, typer.Option(min=0.1, max=10_000, help="Passes over the patches. Default: 9, or 3 with --base.")
+        float | None, typer.Option(min=0.1, max=10_000, help="Passes over the patches. Default: 3.")
     ] = None,
     device: DeviceName = "auto",
     seed: Seed = 0,
@@ -158,13 +159,16 @@ def evaluate(
 def paper(
     train: Annotated[list[Path], typer.Option(help="A depth data set to train on. May be repeated.")],
     test: Annotated[list[Path], typer.Option(help="A depth data set to test on. May be repeated.")],
+    pictures: Annotated[
+        list[Path] | None, typer.Option(help="A COCO folder of photographs for HOG to learn from. May be repeated.")
+    ] = None,
     output: Folder = Path("out/paper"),
 ) -> None:
     """Run the HDD paper's two window experiments, with DET plots."""
 
     from .evaluation.paper import run_experiments
 
-    results = run_experiments(open_datasets(train), open_datasets(test), output)
+    results = run_experiments(open_datasets(train), open_datasets(test), open_datasets(pictures or []), output)
     for experiment, curves in results.items():
         print(f"{experiment}: miss rate at 1e-4 false positives per window")
         for name, result in curves.items():

@@ -49,7 +49,7 @@ class Device:
 
     def mixed_precision(self) -> torch.autocast:
         fast = torch.cuda.is_bf16_supported(False) if self.is_cuda else cpu_has_bfloat16()
-        return torch.autocast(self.handle.type, torch.bfloat16, enabled=fast, cache_enabled=False)
+        return torch.autocast(self.handle.type, torch.bfloat16, enabled=fast)
 
     def average(self, tensors: Iterable[Tensor]) -> None:
         """Over all processes, in place."""

@@ -15,6 +15,7 @@ from psgan_augmentor.shot import Shot
 
 from ..devices import Device
 from ..evaluation.matching import corners
+from ..fitting.boxes import overlap
 from ..fitting.descent import descent
 
 WIDTH = 384  # every frame is brought to this
@@ -104,14 +105,11 @@ def _loss(logits: Tensor, found: Tensor, centres: Tensor, boxes: Tensor) -> Tens
     is_person = nearest < 1
     ignored = ((offset < (high - low) / 2).all(-1) & (kind < 0)).any(2) & ~is_person
     truth = boxes[..., :4].take_along_dim(owner[..., None], 1)
-    shared = (found[..., 2:].minimum(truth[..., 2:]) - found[..., :2].maximum(truth[..., :2])).clamp(min=0)
-    sizes = [box[..., 2:] - box[..., :2] for box in (found, truth)]
-    shared, *areas = (size[..., 0] * size[..., 1] for size in (shared, *sizes))
-    overlap = shared / (areas[0] + areas[1] - shared + 1e-3)
-    target = is_person * overlap.detach().clamp(min=0.2)
+    fit, sizes = overlap(found, truth), truth[..., 2:] - truth[..., :2]
+    target = is_person * fit.detach().clamp(min=0.2)
     verdict = functional.binary_cross_entropy_with_logits(logits, target, reduction="none")
     verdict = verdict * (logits.sigmoid() - target) ** 2 * ~ignored
-    placing = 1 - overlap + ((found - truth).abs() / sizes[1].clamp(min=4).repeat(1, 1, 2)).mean(-1)
+    placing = 1 - fit + ((found - truth).abs() / sizes.clamp(min=4).repeat(1, 1, 2)).mean(-1)
     return (2 * verdict + is_person * placing).sum() / is_person.sum().clamp(min=1)
 
 

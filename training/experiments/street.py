@@ -13,6 +13,7 @@ from depth_ped_detector.files import replacing
 from depth_ped_detector.io.datasets import DepthDataset
 from psgan_augmentor.augmenter import Augmenter
 from psgan_augmentor.inputs.datasets import DatasetInput
+from psgan_augmentor.painting.generator import model_digest
 from psgan_augmentor.painting.painter import Painter, Paints
 from psgan_augmentor.placing.picture import people_in
 from psgan_augmentor.render.bodies import load_bodies
@@ -59,7 +60,7 @@ def run_street(plan: Plan, sizes: Sequence[int], arms: Sequence[str]) -> Iterato
             setup: dict[str, object] = {"steps": plan.steps, "seeds": plan.seeds, "gan_samples": plan.gan_samples}
             setup |= {
                 "files": [str(d.file) for d in (plan.train, plan.test, *plan.people)],
-                "generator": plan.generator,
+                "generator": model_digest(plan.generator),
             }
             if not file.exists() or json.loads(file.read_bytes())["setup"] != setup:
                 say(f"{size} frames, {arm}")

@@ -18,7 +18,6 @@ from depth_ped_detector.console import say
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset
 from depth_ped_detector.model import Model
-from depth_ped_detector.stages.descriptors import from_lanes
 from depth_ped_detector.stages.svm import Gate, Svm
 
 from .. import holdout
@@ -93,7 +92,7 @@ def _adapt_svm(
 
 
 def _pick(name: str, gate: Gate, example: Example) -> Arrays:
-    rows = example.view.pass_coarse(example.anchors, gate)[:_SVM_WINDOWS_A_FRAME]
+    rows = example.gated(gate)[:_SVM_WINDOWS_A_FRAME]
     signs = np.select([example.on_top[rows], example.owners[rows] == BACKGROUND], [1, -1]) * example.taught[rows]
-    features = from_lanes(describe(name, example, rows), len(rows))
+    features = describe(name, example, rows)
     return {"features": features.astype(np.float16), "signs": signs.astype(np.float32)}

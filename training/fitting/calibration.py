@@ -8,9 +8,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from depth_ped_detector.detector import gather_evidence, intensity_support
+from depth_ped_detector.detector import gather_evidence
 from depth_ped_detector.model import Model
-from depth_ped_detector.stages.bodies import merge
 from depth_ped_detector.stages.images import as_grey
 
 from ..evaluation.matching import IGNORED, match
@@ -41,12 +40,11 @@ def _unrelated_support(model: Model, example: Example) -> Arrays:
     assert example.grey is not None
     view, anchors = example.view, example.anchors[example.on_top]
     hog = view.hog(as_grey(example.grey[::-1, ::-1]), anchors)
-    return {"support": intensity_support(model, hog, view.hdd(anchors), np.ones(len(anchors), bool))}
+    return {"support": model.fused.second_half(view.hdd(anchors), hog)}
 
 
 def _judge(model: Model, example: Example) -> Arrays:
     bodies, evidence = gather_evidence(model, example.view, example.anchors, example.grey)
-    best, bodies = merge(bodies, expit(evidence @ UNCALIBRATED), 0.01)
     matches = match(bodies[:, :4], example.boxes, example.ignored_boxes)
     counted = (matches >= 0) | ((matches != IGNORED) & (bodies[:, 4] < example.labelled_within))
-    return {"evidence": evidence[best][counted], "is_person": matches[counted] >= 0}
+    return {"evidence": evidence[counted], "is_person": matches[counted] >= 0}

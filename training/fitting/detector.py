@@ -18,11 +18,11 @@ from .gate import fit_gate
 from .networks import collect_patches, fit_networks
 from .svms import Stage, fit_svm
 
-EPOCHS = 9.0
+EPOCHS = 3.0
 _GATE_FRAMES = 40_000
 _SVM_FRAMES = 8000  # the solver holds all its windows in memory
 _MIN_LIT_FRAMES = 20
-_RECORDED_COPIES = 12  # recorded frames are few, and worth more than simulated ones
+_RECORDED_COPIES, _SIMULATED_COPIES = 24, 2  # recorded frames are few, and worth more
 
 
 def fit_detector(datasets: Sequence[DepthDataset], epochs: float, seed: int, device: Device) -> Model:
@@ -30,7 +30,7 @@ def fit_detector(datasets: Sequence[DepthDataset], epochs: float, seed: int, dev
     fitting, held_out = split_entries(datasets)
     if not held_out:
         raise InputError("too few frames: a tenth of each data set is held out to calibrate on")
-    fitting, held_out = _with_copies(fitting), _with_copies(held_out)
+    fitting, held_out = _with_copies(fitting, 1), _with_copies(held_out, 0.5)
     say(f"{len(fitting)} frames to fit on and {len(held_out)} held out, jittered copies included")
 
     gate = fit_gate(at_most(_GATE_FRAMES, fitting, rng), held_out, rng, device)
@@ -50,7 +50,6 @@ def _fit_svms(entries: list[Entry], gate: Gate, rng: np.random.Generator) -> tup
     return depth, fit_svm(replace(stage, name="fused", regularisation=0.002), lit, rng)
 
 
-def _with_copies(entries: list[Entry]) -> list[Entry]:
-    return [
-        replace(entry, variant=copy) for entry in entries for copy in range(_RECORDED_COPIES if entry.recorded else 1)
-    ]
+def _with_copies(entries: list[Entry], share: float) -> list[Entry]:
+    counts = (round(share * (_RECORDED_COPIES if entry.recorded else _SIMULATED_COPIES)) for entry in entries)
+    return [replace(entry, variant=copy) for entry, count in zip(entries, counts, strict=True) for copy in range(count)]

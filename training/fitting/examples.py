@@ -11,9 +11,11 @@ import numpy as np
 
 from depth_ped_detector.camera import Intrinsics
 from depth_ped_detector.io.datasets import DepthDataset
-from depth_ped_detector.stages.candidates import PROBE_M, Grid, propose
-from depth_ped_detector.stages.cascade import View
+from depth_ped_detector.stages.candidates import PROBE_M, propose
+from depth_ped_detector.stages.cascade import pass_gate
 from depth_ped_detector.stages.images import as_grey, as_millimetres, check_intensity
+from depth_ped_detector.stages.svm import Gate
+from depth_ped_detector.stages.view import View
 from psgan_augmentor.masks import decode
 
 from .. import holdout
@@ -82,6 +84,9 @@ class Example:
     labelled_within: float  # metres
     taught: np.ndarray  # for each anchor: whether its label is sure enough to change a trained model
 
+    def gated(self, gate: Gate) -> np.ndarray:
+        return pass_gate(gate, self.view, self.anchors)[0]
+
     def edges(self, rows: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         """Boxes in metres from some anchors."""
         anchors, camera = self.anchors[rows], self.view.camera
@@ -126,7 +131,8 @@ def load_example(entry: Entry) -> Example:
         if flip.step < 0:
             boxes[:, [0, 2]] = size[0] - boxes[:, [2, 0]]
 
-    anchors = propose(Grid.thin(depth, camera))
+    view = View(depth, camera)
+    anchors = propose(view.grid)
     counts = np.array([not person.get("iscrowd") for person in people], bool) & (distances > 0)
     owners, on_top = _assign(anchors, camera, boxes, distances, masks, counts)
     labelled_within = np.inf if entry.complete else LABELLED_WITHIN_M
@@ -138,7 +144,7 @@ def load_example(entry: Entry) -> Example:
     labels = (owners, on_top, boxes[counts], distances[counts], whole[counts], boxes[~counts])
     guessed = np.flatnonzero(np.array([person.get("model_labelled", False) for person in people], bool)[counts])
     taught = (owners != IGNORED) & ~np.isin(owners, guessed) & entry.teaches
-    return Example(View(depth, camera), grey, anchors, *labels, labelled_within, taught)
+    return Example(view, grey, anchors, *labels, labelled_within, taught)
 
 
 def _distance(person: dict[str, Any], box: np.ndarray, depth: np.ndarray) -> float:

@@ -1,8 +1,9 @@
 """Trains the two small networks: the screen thins the candidates, the verifier checks them and draws boxes."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import torch
@@ -12,12 +13,12 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from depth_ped_detector.console import progress
 from depth_ped_detector.model import Model
-from depth_ped_detector.stages.cascade import BODY_DEPTH, EDGES, LOGIT
-from depth_ped_detector.stages.network import CHANNEL_STEP, Layer
+from depth_ped_detector.stages.network import BODY_DEPTH, CHANNEL_STEP, EDGES, LOGIT, Layer, Network
 from depth_ped_detector.stages.svm import Gate
 from depth_ped_detector.stages.windows import CODE_CHANNELS
 
 from ..devices import Device
+from .boxes import overlap
 from .descent import descent
 from .examples import BACKGROUND, Arrays, Entry, Example, harvest
 
@@ -43,7 +44,7 @@ def collect_patches(entries: Sequence[Entry], gate: Gate, untaught: bool = False
 
 def _pick(gate: Gate, untaught: bool, example: Example) -> Arrays:
     view = example.view
-    rows = np.union1d(view.pass_coarse(example.anchors, gate), np.flatnonzero(example.on_top))
+    rows = np.union1d(example.gated(gate), np.flatnonzero(example.on_top))
     rows = rows if untaught else rows[example.owners[rows] >= BACKGROUND]
     owners = example.owners[rows].clip(BACKGROUND)
     # BACKGROUND is -1, and so picks the row of zeros.
@@ -70,7 +71,7 @@ def build_network(shape: Shape) -> nn.Sequential:
     return nn.Sequential(*modules, nn.Conv2d(inputs, CHANNEL_STEP, 1))
 
 
-def export_layers(network: nn.Sequential) -> tuple[Layer, ...]:
+def export_network(network: nn.Sequential) -> Network:
     """The network for the detector's own kernel, with batch norm folded into the weights."""
     modules = list(network.cpu().eval())
     layers = []
@@ -80,12 +81,12 @@ def export_layers(network: nn.Sequential) -> tuple[Layer, ...]:
             assert fused.bias is not None
             weights = fused.weight.detach().permute(2, 3, 1, 0).contiguous().numpy()
             layers.append(Layer(weights, fused.bias.detach().numpy(), fused.stride[0], int(fused.padding[0])))
-    return tuple(layers)
+    return Network(tuple(layers))
 
 
-def import_layers(layers: tuple[Layer, ...]) -> nn.Sequential:
+def import_network(network: Network) -> nn.Sequential:
     modules: list[nn.Module] = []
-    for layer in layers:
+    for layer in network.layers:
         height, width, inputs, outputs = layer.weights.shape
         convolution = nn.Conv2d(inputs, outputs, (height, width), layer.stride, layer.padding)
         weights = torch.from_numpy(layer.weights).permute(3, 2, 0, 1)
@@ -115,10 +116,7 @@ def _judge_boxes(outputs: torch.Tensor, batch: dict[str, torch.Tensor]) -> tuple
     depth_loss = functional.smooth_l1_loss(outputs[:, BODY_DEPTH], batch["body_depth"], reduction="none", beta=0.05)
 
     # A person with a bad box is a false alarm to a user, so the verdict includes the box's quality.
-    with torch.no_grad():
-        shared = (edges[:, 2:].minimum(truth[:, 2:]) - edges[:, :2].maximum(truth[:, :2])).clamp(min=0).prod(1)
-        overlap = shared / ((edges[:, 2:] - edges[:, :2]).clamp(min=0).prod(1) + sizes.prod(1) - shared)
-        target = is_person * ((overlap - 0.15) / 0.5).clamp(0.2, 1)
+    target = is_person * ((overlap(edges.detach(), truth) - 0.15) / 0.5).clamp(0.2, 1)
     return target, is_person * (box_loss.sum(1) + 0.5 * depth_loss)
 
 
@@ -127,29 +125,38 @@ def _mirror_half(batch: dict[str, torch.Tensor]) -> None:
     codes[:], edges[:], cut_off[:] = codes.flip(2), -edges.flip(1), cut_off.flip(1)
 
 
+def _batches(urgency: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Rows without end. Each pass takes a row with the chance that `urgency` holds as the pass begins."""
+    queue = np.empty(0, np.int64)
+    while True:
+        while len(queue) < _BATCH:
+            queue = np.append(queue, rng.permutation(np.flatnonzero(rng.random(len(urgency)) < urgency)))
+        yield queue[:_BATCH]
+        queue = queue[_BATCH:]
+
+
 def fit_networks(
     patches: Arrays, samples: int, rng: np.random.Generator, device: Device, base: Model | None = None
-) -> tuple[tuple[Layer, ...], tuple[Layer, ...]]:
+) -> tuple[Network, Network]:
     """The screen and the verifier, trained side by side on the same batches: from nothing, or from `base`."""
     torch.manual_seed(int(rng.integers(2**31)))
     screen, verifier = (
-        map(import_layers, (base.screen, base.verifier)) if base else map(build_network, (SCREEN, VERIFIER))
+        map(import_network, (base.screen, base.verifier)) if base else map(build_network, (SCREEN, VERIFIER))
     )
     networks = nn.ModuleList([screen, verifier])
     networks.to(device.handle, memory_format=torch.channels_last)  # type: ignore[call-overload]
     steps = max(samples // _BATCH, 10)
     originals = copy.deepcopy(networks).requires_grad_(False)
-    descend = descent(networks, steps, _ADAPTING_RATE, decay=0) if base else descent(networks, steps)
+    hidden = [layer.weight for net in (screen, verifier) for layer in net[:-1] if isinstance(layer, nn.Conv2d)]
+    descend = descent(networks, steps, _ADAPTING_RATE, decay=0) if base else descent(networks, steps, filters=hidden)
     channels = torch.from_numpy(CODE_CHANNELS).to(device.handle)
     tensors = {name: torch.from_numpy(values).to(device.handle) for name, values in patches.items()}
     # Background that the network has mastered comes up less often.
-    urgency = torch.ones(len(patches["codes"]), dtype=torch.float64, device=device.handle)
-    for _ in progress(range(steps), "Training the networks"):
-        totals = urgency.cumsum(0)
-        rows = torch.searchsorted(totals, totals.new_empty(_BATCH).uniform_() * totals[-1])
-        batch = {name: values[rows] for name, values in tensors.items()}
+    urgency = np.ones(len(patches["codes"]), np.float32)
+    for rows in progress(islice(_batches(urgency, rng), steps), "Training the networks", steps):
+        batch = {name: values[torch.from_numpy(rows)] for name, values in tensors.items()}
         _mirror_half(batch)
-        inputs = channels[batch["codes"].long()].permute(0, 3, 1, 2)
+        inputs = functional.embedding(batch["codes"].int(), channels).permute(0, 3, 1, 2)
         with device.mixed_precision():
             screened, outputs = (network(inputs).flatten(1).float() for network in networks)
         target, box_loss = _judge_boxes(outputs, batch)
@@ -163,7 +170,5 @@ def fit_networks(
             loss = torch.where(batch["taught"], loss, _drift(screened, before[0]) + _drift(outputs, before[1]))
         descend(loss.mean())
         of_people, of_background = 0.4 + 0.6 * batch["on_top"], (loss.detach() * 10).clamp(0.08, 1)
-        urgency.scatter_reduce_(
-            0, rows, torch.where(batch["is_person"], of_people, of_background).double(), "amax", include_self=False
-        )
-    return export_layers(screen), export_layers(verifier)
+        urgency[rows] = torch.where(batch["is_person"], of_people, of_background).cpu().numpy()
+    return export_network(screen), export_network(verifier)

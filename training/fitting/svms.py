@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.svm import LinearSVC
 
 from depth_ped_detector.errors import InputError
-from depth_ped_detector.stages.descriptors import from_lanes
 from depth_ped_detector.stages.svm import VIEWS, Gate, Svm
 
 from ..parallel import run_jobs
@@ -78,14 +77,14 @@ def _fit_view(background: np.ndarray, regularisation: float, people: np.ndarray)
 
 
 def _pick(stage: Stage, miner: Svm | None, negatives: int, example: Example) -> Arrays:
-    rows = example.view.pass_coarse(example.anchors, stage.gate)
+    rows = example.gated(stage.gate)
     background = rows[example.owners[rows] == BACKGROUND]
     if miner is None:
         background = np.random.default_rng(len(example.anchors)).permutation(background)[:negatives]
         people = np.flatnonzero(example.on_top)
     else:
-        margins = miner.margins(describe(stage.name, example, background), len(background))
+        margins = miner.margins(describe(stage.name, example, background))
         background, people = background[np.argsort(-margins)[:negatives]], rows[:0]
     rows = np.concatenate([people, background])
-    features = from_lanes(describe(stage.name, example, rows), len(rows)).astype(np.float16)
+    features = describe(stage.name, example, rows).astype(np.float16)
     return {"features": features, "views": np.concatenate([example.views(people), np.full(len(background), -1)])}

@@ -5,11 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save
-
 from depth_ped_detector.errors import InputError
-from depth_ped_detector.files import replacing
+from psgan_augmentor.painting.tensor_files import DAMAGE, read_tensors, write_tensors
 
 from .patches import Patches
 from .run import Run
@@ -29,25 +26,19 @@ class Checkpoints:
     def save(self) -> None:
         tensors = self._run.state()
         if self._run.device.rank == 0:
-            header = {_KEY: json.dumps({"version": FORMAT_VERSION, "step": self._run.done, "settings": self._settings})}
-            with replacing(self._file) as draft:
-                draft.write_bytes(save({name: value.cpu().contiguous() for name, value in tensors.items()}, header))
+            header = {"step": self._run.done, "settings": self._settings}
+            write_tensors(self._file, _KEY, FORMAT_VERSION, header, tensors)
 
     def resume(self) -> bool:
         if not self._file.exists():
             return False
         try:
-            with safe_open(self._file, "pt") as file:
-                header = json.loads((file.metadata() or {})[_KEY])
-            if header["version"] != FORMAT_VERSION:
-                raise InputError(f"its format is version {header['version']}, and this release reads {FORMAT_VERSION}")
+            header, tensors = read_tensors(self._file, _KEY, FORMAT_VERSION)
             saved = header["settings"]
-            changed = [
-                f"{name} was {saved[name]}" for name in saved if saved[name] != self._settings.get(name, saved[name])
-            ]
+            changed = [f"{name} was {value}" for name, value in saved.items() if value != self._settings.get(name)]
             if changed:
                 raise InputError(f"it is of another run ({'; '.join(changed)}): repeat those, or choose a new folder")
-            self._run.restore(load_file(self._file), int(header["step"]))
-        except (SafetensorError, KeyError, ValueError, TypeError, RuntimeError) as error:
+            self._run.restore(tensors, int(header["step"]))
+        except DAMAGE as error:
             raise InputError(f"cannot resume from {self._file}: {error}") from error
         return True

@@ -1,5 +1,6 @@
 """People with their belongings and seats, ready to be placed."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from psgan_augmentor.render.postures import POSTURES, random_joints
 
 from . import furniture
 
+UPRIGHT = ("walking", "standing")
 _POSTURE_SHARES = (0.27, 0.22, 0.07, 0.06, 0.2, 0.05, 0.13)
 _CHILD_SHARE = 0.17
 
@@ -43,6 +45,11 @@ def random_actor(rng: np.random.Generator) -> Actor:
         if rng.random() < 0.25:
             props += _carried(body, rng)
     return Actor(body, posture, Mesh.join(worn), props)
+
+
+def upright_actors(count: int, rng: np.random.Generator) -> list[Actor]:
+    actors = (random_actor(rng) for _ in itertools.count())
+    return list(itertools.islice((actor for actor in actors if actor.posture in UPRIGHT), count))
 
 
 def _carried(body: Body, rng: np.random.Generator) -> list[Mesh]:

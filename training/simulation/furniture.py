@@ -185,6 +185,28 @@ def bed(rng: Generator) -> Mesh:
     return Mesh.join(parts)
 
 
+def jumble(rng: Generator) -> Mesh:
+    """Soft and hard shapes of about a body's size, in no body's order: whatever the other pieces leave out."""
+    reach, parts = rng.uniform((0.08, 0.1, 0.5), (0.25, 0.5, 1.9)), []
+    for _ in range(rng.integers(3, 11)):
+        centre, size, kind = rng.uniform((-1, -1, 0.05), 1) * reach, rng.uniform(0.08, 0.75, 3) ** 1.3, rng.random()
+        if kind < 0.25:
+            parts.append(rod(centre, rng.uniform((-1, -1, 0), 1) * reach, rng.uniform(0.015, 0.07)))
+        else:
+            solid = box(0, size) if kind < 0.5 else _crumpled(blob(0, size, rng.uniform(0.3, 1)), 0.025, rng)
+            parts.append(solid.moved(Pose(Rotation.from_rotvec(rng.normal(0, 0.4, 3)).as_matrix(), centre)))
+    return Mesh.join(parts)
+
+
+def drape(rng: Generator) -> Mesh:
+    """A curtain, towels or clothes on a rail."""
+    top, length, parts = rng.uniform(1.1, 2.4), rng.uniform(0.4, 1), []
+    for y in (np.arange(count := rng.integers(2, 8)) - count / 2) * rng.uniform(0.06, 0.16):
+        fold = lathe([top * (1 - length * rng.uniform(0.8, 1)), top - 0.15, top], rng.uniform(0.03, 0.12, 3), 1.5)
+        parts.append(_crumpled(fold, 0.015, rng).shifted((rng.normal(0, 0.03), y, 0)))
+    return Mesh.join(parts)
+
+
 def toppled(rng: Generator) -> Mesh:
     mesh = FURNITURE[rng.integers(len(FURNITURE) - 1)](rng)
     tipped = mesh.moved(Pose(Rotation.from_euler("y", rng.uniform(0.2, 1.6)).as_matrix(), np.zeros(3)))
@@ -193,5 +215,5 @@ def toppled(rng: Generator) -> Mesh:
 
 FURNITURE: tuple[Callable[[Generator], Mesh], ...] = (
     *(chair, chair, chair, table, table, cabinet, cabinet, sofa, shelves, pillar, door, plant),
-    *(coat_stand, stand, pile, pile, heap, frame, bed, small_thing, wheelchair, toppled),
+    *(coat_stand, stand, pile, pile, heap, frame, bed, small_thing, wheelchair, jumble, jumble, drape, toppled),
 )

@@ -7,6 +7,7 @@ import numpy as np
 
 from psgan_augmentor.masks import encode
 
+from .cast import UPRIGHT
 from .scenes import FARTHEST_M, Stage
 
 # With less than this in view, nobody could tell a person from a thing: the region is ignored.
@@ -34,7 +35,8 @@ def annotate(stage: Stage, depth: np.ndarray) -> list[dict[str, Any]]:
         sliver = box_width < 0.45 * (high[0] - low[0]) and box_width * distance / canvas.camera.fx < 0.25
         too_little = area < MIN_VISIBLE_M2 * (actor.body.stature / 1.72) ** 2 or measured < MIN_VISIBLE_PX
         u, v = outline[((outline >= 0) & (outline < (width, height))).all(1)].astype(int).T
-        hidden = mask[v, u].sum() <= MIN_UNCOVERED * len(u)
+        uncovered = int(mask[v, u].sum()) / max(len(u), 1)
+        hidden = uncovered <= MIN_UNCOVERED
         annotations.append(
             {
                 "category_id": 1,
@@ -46,12 +48,13 @@ def annotate(stage: Stage, depth: np.ndarray) -> list[dict[str, Any]]:
                 "track_id": owner,
                 "distance_m": round(distance, 3),
                 "position": to_camera.apply(actor.body.centre).round(3).tolist(),
+                "uncovered": round(uncovered, 2),
                 "posture": actor.posture,
                 "child": bool(actor.child),
                 "head_in_view": bool(0 <= head_u < width and 0 <= head_v < height),
                 "whole": bool(
                     in_frame
-                    and actor.posture in ("walking", "standing")
+                    and actor.posture in UPRIGHT
                     and box_height > 0.95 * (high[1] - low[1])
                     and pixels > 0.3 * np.prod(high - low)
                 ),

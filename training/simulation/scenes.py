@@ -43,11 +43,11 @@ LENSES = {
 LENS_SHARES = (0.42, 0.08, 0.15, 0.13, 0.14, 0.08, 0, 0)
 
 
-def random_mount(rng: Generator) -> Pose:
+def random_mount(rng: Generator, askew: bool = False) -> Pose:
     """From 0.2 m up and tilted 20 degrees up, to 2.8 m up and tilted 45 down."""
     height = rng.uniform(0.2, 2.8)
     pitch = np.clip(rng.normal(17 * (height - 0.8), 11), -20, 45)
-    return Pose.from_mount(height, math.radians(pitch), math.radians(rng.normal(0, 3.5)))
+    return Pose.from_mount(height, math.radians(pitch), math.radians(rng.normal(0, 35 if askew else 3.5)))
 
 
 @dataclass
@@ -73,10 +73,10 @@ class Stage:
             self.walls.append((np.array([math.cos(turn + angle), math.sin(turn + angle)]), distance))
         self.canvas.draw(Mesh.join(meshes))
 
-    def random_spot(self, rng: Generator, nearest: float) -> np.ndarray:
+    def random_spot(self, rng: Generator, nearest: float, farthest: float = FARTHEST_M) -> np.ndarray:
         """A place on the floor, in view or just beside it."""
         half_view = math.atan(self.canvas.camera.cx / self.canvas.camera.fx)
-        distance = rng.uniform(nearest, FARTHEST_M)
+        distance = rng.uniform(nearest, farthest)
         spot = distance * np.array([1, math.tan(half_view * rng.uniform(-1.12, 1.12))])
         for normal, wall in self.walls:
             if spot @ normal > wall - 0.25 and rng.random() < 0.25:  # right against the wall
@@ -99,16 +99,25 @@ class Stage:
         for prop in actor.props:
             self.canvas.draw(prop.moved(place))
 
-    def add_people(self, actors: list[Actor], rng: Generator) -> None:
+    def add_people(self, actors: list[Actor], rng: Generator, grouping: float) -> None:
         for actor in actors:
             for _ in range(12):
                 spot = self.random_spot(rng, NEAREST_M)
-                if self.cast and rng.random() < 0.3:  # in a group
+                if self.cast and rng.random() < grouping:
                     spot = self.cast[-1][1].translation[:2] + rng.normal(0, 0.55, 2)
                 place = Pose.on_floor(spot[0], spot[1], rng.uniform(0, 2 * np.pi))
                 if self._has_room(actor, place) and self.claim(spot, _FOOTPRINTS_M.get(actor.posture, 0.24)):
                     self.put(actor, place)
                     break
+
+    def add_in_the_open(self, actor: Actor, farthest: float, rng: Generator) -> None:
+        """Whole, and with nothing in front."""
+        for _ in range(40):
+            spot = self.random_spot(rng, 2.0, farthest)
+            place = Pose.on_floor(spot[0], spot[1], rng.uniform(0, 2 * np.pi))
+            if self._has_room(actor, place, least_in_view=1, most_hidden=0.03) and self.claim(spot, 0.24):
+                self.put(actor, place)
+                return
 
     def add_furniture(self, pieces: list[Mesh], rng: Generator) -> None:
         for piece in pieces:
@@ -120,7 +129,7 @@ class Stage:
                     self.canvas.draw(piece.moved(Pose.on_floor(spot[0], spot[1], rng.uniform(0, 2 * np.pi))))
                     break
 
-    def _has_room(self, actor: Actor, place: Pose) -> bool:
+    def _has_room(self, actor: Actor, place: Pose, least_in_view: float = 0.12, most_hidden: float = 0.6) -> bool:
         """Whether enough of a person would be in view, and in front of what is there already."""
         points = (self.canvas.pose.inverse() @ place).apply(actor.body.mesh.vertices[::12])
         on_floor = place.apply(actor.body.mesh.vertices[::12])[:, :2]
@@ -129,7 +138,7 @@ class Stage:
         u, v = self.canvas.camera.project(points).round().astype(int).T
         height, width = self.canvas.depth.shape
         in_view = (u >= 0) & (u < width) & (v >= 0) & (v < height)
-        if in_view.mean() < 0.12:
+        if in_view.mean() < least_in_view:
             return False
         behind = points[in_view, 2] - self.canvas.depth[v[in_view], u[in_view]]
-        return bool((behind > 0).mean() < 0.6 and ((behind > 0) & (behind < 0.3)).mean() < 0.15)
+        return bool((behind > 0).mean() < most_hidden and ((behind > 0) & (behind < 0.3)).mean() < 0.15)

@@ -11,7 +11,7 @@ from depth_ped_detector.frame import Frame
 from psgan_augmentor.render.raster import Canvas
 from psgan_augmentor.render.sensors import Sensor
 
-from .cast import Actor, random_actor
+from .cast import upright_actors
 from .clips import hall
 from .labels import annotate
 from .scenes import LENSES, Stage
@@ -30,9 +30,8 @@ class Site:
 
     def frames(self, count: int, visit: int, people: int) -> Iterator[tuple[Frame, list[dict[str, Any]]]]:
         """Each `visit` has its own viewpoints, noise and people, who walk or stand in the aisle."""
-        rng, actors = np.random.default_rng([self.seed, visit]), list[Actor]()
-        while people and len(actors) < min(_ACTORS, count):
-            actors += [actor] if (actor := random_actor(rng)).posture in ("walking", "standing") else []
+        rng = np.random.default_rng([self.seed, visit])
+        actors = upright_actors(min(_ACTORS, count) if people else 0, rng)
         for _ in range(count):
             x = rng.uniform(0, _LENGTH_M - 4)
             pose = Pose.on_floor(x, rng.uniform(-0.3, 0.3), rng.uniform(-0.5, 0.5)) @ self.mount

@@ -14,12 +14,13 @@ from depth_ped_detector.errors import InputError
 from depth_ped_detector.floor import fit_floor
 from depth_ped_detector.frame import Frame
 from depth_ped_detector.io.datasets import DepthDataset
+from psgan_augmentor.render.mesh import Mesh
 from psgan_augmentor.render.raster import Canvas
 from psgan_augmentor.render.sensors import KINDS, Sensor
 
 from .. import holdout
 from ..parallel import run_jobs
-from .cast import random_actor
+from .cast import UPRIGHT, Actor, random_actor
 from .furniture import FURNITURE
 from .labels import annotate
 from .scenes import LENS_SHARES, LENSES, Stage, random_mount
@@ -28,7 +29,11 @@ from .writing import Record, start_folder, write_frame, write_index
 # A batch of frames shares a cast and a store of furniture, which are slow to build.
 BATCH = 100
 _ACTORS, _PIECES = 60, 90
-_REAL_ROOM_SHARE = 0.25
+SCENES = ("mixed", "crowded", "plain")  # plain is as in the HDD paper: a level camera, one adult in the open
+_REAL_ROOM_SHARE = 0.3
+# Rooms that are far from upright turn the same clutter into new shapes. They get people too, or a network would
+# learn that nobody is ever in a tilted view.
+_ASKEW_SHARES = {"recorded": 0.35, "built": 0.04}
 
 
 @dataclass(frozen=True)
@@ -38,11 +43,14 @@ class Recipe:
     lens: str | None = None  # one of LENSES; None for a mix
     rooms: Path | None = None  # a depth data set whose person-free frames serve as rooms too
     intensity_share: float = 1.0
+    scenes: str = "mixed"  # one of SCENES
 
 
 def simulate(recipe: Recipe, folder: Path) -> None:
     if recipe.lens is not None and recipe.lens not in LENSES:
         raise InputError(f"unknown camera {recipe.lens!r}: choose from {', '.join(LENSES)}")
+    if recipe.scenes not in SCENES:
+        raise InputError(f"unknown scenes {recipe.scenes!r}: choose from {', '.join(SCENES)}")
     start_folder(folder)
     batches = run_jobs(partial(_write_batch, recipe, folder), range(0, recipe.frames, BATCH), "Simulating")
     write_index(folder, chain.from_iterable(batches), f"Simulated depth frames, seed {recipe.seed}")
@@ -51,24 +59,25 @@ def simulate(recipe: Recipe, folder: Path) -> None:
 def _write_batch(recipe: Recipe, folder: Path, first: int) -> list[Record]:
     rng = np.random.default_rng([recipe.seed, first])
     indices = range(first, min(first + BATCH, recipe.frames))
-    actors = [random_actor(rng) for _ in range(min(_ACTORS, 3 * len(indices)))]
+    actors = _cast(recipe.scenes, min(_ACTORS, 3 * len(indices)), rng)
     pieces = [FURNITURE[i](rng) for i in rng.integers(len(FURNITURE), size=_PIECES)]
-    rooms = DepthDataset(recipe.rooms) if recipe.rooms else None
+    rooms = _empty_rooms(recipe.rooms, first < (1 - holdout.SHARE) * recipe.frames) if recipe.rooms else None
     records = []
     for index in indices:
         backdrop = None
         if rooms and rng.random() < _REAL_ROOM_SHARE:
-            for_fitting = first < (1 - holdout.SHARE) * recipe.frames
-            stage, backdrop = _real_room(_empty_frame(rooms, for_fitting, rng), rng)
+            room = rooms.frame(int(rng.integers(len(rooms))))
+            stage, backdrop = _real_room(room, rng.random() < _ASKEW_SHARES["recorded"], rng)
             kind, furniture_count = str(rng.choice(KINDS, p=(0.6, 0.25, 0.15))), 0
         else:
+            askew = rng.random() < _ASKEW_SHARES["built"]
             lens = LENSES[recipe.lens or rng.choice(list(LENSES), p=LENS_SHARES)]
-            stage = Stage(Canvas.empty(lens.height, lens.width, lens.intrinsics(), random_mount(rng)))
+            is_plain = recipe.scenes == "plain"
+            mount = Pose.from_mount(rng.uniform(0.85, 1.15), 0.02) if is_plain else random_mount(rng, askew)
+            stage = Stage(Canvas.empty(lens.height, lens.width, lens.intrinsics(), mount))
             stage.build_room(rng)
             kind, furniture_count = lens.kind, int(rng.integers(26))
-        people_count = rng.choice(7, p=(0.08, 0.2, 0.22, 0.2, 0.14, 0.1, 0.06))
-        stage.add_people([actors[i] for i in rng.integers(len(actors), size=people_count)], rng)
-        stage.add_furniture([pieces[i] for i in rng.integers(len(pieces), size=furniture_count)], rng)
+        _fill(stage, recipe.scenes, actors, pieces, furniture_count, rng)
 
         sensor, canvas = Sensor.random(kind, rng), stage.canvas
         depth = sensor.measure(canvas, rng)
@@ -86,29 +95,50 @@ def _write_batch(recipe: Recipe, folder: Path, first: int) -> list[Record]:
     return records
 
 
-def _empty_frame(rooms: DepthDataset, for_fitting: bool, rng: Generator) -> Frame:
+def _cast(scenes: str, count: int, rng: Generator) -> list[Actor]:
+    actors = [random_actor(rng) for _ in range(count)]
+    upright = [actor for actor in actors if actor.posture in UPRIGHT]
+    if scenes == "plain":
+        return [actor for actor in upright if not actor.child] or _cast(scenes, count, rng)
+    return actors + 3 * upright if scenes == "crowded" else actors
+
+
+def _fill(stage: Stage, scenes: str, actors: list[Actor], pieces: list[Mesh], furniture: int, rng: Generator) -> None:
+    if scenes == "plain":
+        stage.add_furniture([pieces[i] for i in rng.integers(len(pieces), size=furniture)], rng)
+        stage.add_in_the_open(actors[rng.integers(len(actors))], 5.0, rng)
+        return
+    people, grouping = rng.choice(7, p=(0.08, 0.2, 0.22, 0.2, 0.14, 0.1, 0.06)), 0.3
+    if scenes == "crowded":
+        people, grouping, furniture = rng.integers(6, 21), 0.7, furniture // 3
+    stage.add_people([actors[i] for i in rng.integers(len(actors), size=people)], rng, grouping)
+    stage.add_furniture([pieces[i] for i in rng.integers(len(pieces), size=furniture)], rng)
+
+
+def _empty_rooms(path: Path, for_fitting: bool) -> DepthDataset:
     """The frames that training will hold out get rooms of their own, or calibration would meet no new clutter."""
+    rooms = DepthDataset(path)
     empty = {index for index, image in enumerate(rooms.images) if not rooms.people[image["id"]]}
     if not empty:
         raise InputError(f"{rooms.file} has no frame without people to use as a room")
     held = holdout.held_out(rooms)
-    return rooms.frame(rng.choice(sorted((empty - held if for_fitting else empty & held) or empty)))
+    return rooms.only(*sorted((empty - held if for_fitting else empty & held) or empty))
 
 
-def _real_room(frame: Frame, rng: Generator) -> tuple[Stage, np.ndarray | None]:
+def _real_room(frame: Frame, askew: bool, rng: Generator) -> tuple[Stage, np.ndarray | None]:
     """A recorded frame as the scene, turned and stretched so that a few rooms give many shapes."""
     lens, (height, width) = LENSES["kinect1"], frame.depth.shape
     zoom = lens.width / width * rng.uniform(1, 1.35)
-    centre = np.array([width, height]) / 2
-    warp = cv2.getRotationMatrix2D(tuple(centre), rng.normal(0, 4), zoom)
-    warp[:, 2] += np.array([lens.width, lens.height]) / 2 - centre
+    warp = cv2.getRotationMatrix2D((0, 0), rng.normal(0, 70 if askew else 4), zoom)
+    warp[0] = warp[0] * np.exp(rng.normal(0, 0.12)) + warp[1] * rng.normal(0, 0.06)
+    warp[:, 2] = (np.array([lens.width, lens.height]) - warp[:, :2] @ (width, height)) / 2
     flip = slice(None, None, rng.choice([-1, 1]))
     depth, grey = (
         None if image is None else cv2.warpAffine(image, warp, (lens.width, lens.height), flags=flags)[:, flip]
         for image, flags in ((frame.depth, cv2.INTER_NEAREST), (frame.intensity, cv2.INTER_LINEAR))
     )
     assert depth is not None
-    depth = depth * np.float32(rng.uniform(0.8, 1.6))
+    depth = depth * np.float32(rng.uniform(0.7, 1.8))
     camera = replace(lens, focal=frame.camera.fx * zoom).intrinsics()
     pose = fit_floor(depth, camera) or Pose.from_mount(rng.uniform(1.1, 1.6), rng.uniform(0, 0.3))
     canvas = Canvas.empty(lens.height, lens.width, camera, pose)

@@ -1,6 +1,7 @@
 """How the commands talk to people: progress and errors go to standard error."""
 
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import fields
@@ -17,6 +18,7 @@ if TYPE_CHECKING:  # the node runs without Typer
 Item = TypeVar("Item")
 Command = TypeVar("Command", bound=Callable[..., None])
 PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True}  # for --ros-args
+_PROJECT = "depth-ped-detector"
 _EXTRAS = {"ray": "ray"}
 
 
@@ -82,5 +84,14 @@ def run_command(app: Callable[[], object], extra: str = "train") -> None:
     except ModuleNotFoundError as error:
         package = str(error.name).partition(".")[0]
         extra = "ros" if package == "rclpy" or package.endswith("_msgs") else _EXTRAS.get(package, extra)
-        say(f"error: {error.name} is not installed: in the project's folder, run pip install '.[{extra}]'")
+        say(f"error: {error.name} is not installed: {_how_to_install(extra)}")
         sys.exit(1)
+
+
+def _how_to_install(extra: str) -> str:
+    from importlib.metadata import distributions
+
+    # The name is safe only where pip has installed the project: it isn't on PyPI, and colcon's build has no extras.
+    if any(extra in found.metadata.get_all("Provides-Extra", []) for found in distributions(name=_PROJECT)):
+        return f"run {shlex.quote(sys.executable)} -m pip install '{_PROJECT}[{extra}]'"
+    return "source your ROS 2 distribution" if extra == "ros" else "in the project's folder, run make ros-gan"

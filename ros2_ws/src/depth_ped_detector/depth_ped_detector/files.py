@@ -1,4 +1,4 @@
-"""Writing that never leaves half a file."""
+"""Stored files: writing that never leaves half a file, and the check of a format's version."""
 
 import tempfile
 from collections.abc import Iterator
@@ -27,6 +27,11 @@ def replacing(path: Path) -> Iterator[Path]:
         draft = Path(folder) / path.name
         yield draft
         draft.replace(path)
+
+
+def check_version(found: object, readable: int) -> None:
+    if str(found) != str(readable):
+        raise InputError(f"its format is version {found}, and this release reads {readable}")
 
 
 def encode_image(suffix: str, pixels: np.ndarray) -> bytes:

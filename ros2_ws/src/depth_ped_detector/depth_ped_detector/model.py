@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from .errors import InputError
-from .files import replacing
-from .stages.cascade import COARSE_LENGTH, FINE_LENGTH
-from .stages.network import CHANNEL_STEP, Layer
+from .files import check_version, replacing
+from .stages.network import CHANNEL_STEP, Layer, Network
 from .stages.svm import GATE_UNITS, VIEWS, Gate, Svm
-from .stages.windows import CODE_CHANNELS, PATCH, PATCH_BORDER
+from .stages.view import COARSE_LENGTH, FINE_LENGTH
+from .stages.windows import CODE_CHANNELS, PATCH
 
 # The version covers the windows and descriptors too: weights mean nothing without them.
 FORMAT_VERSION = 1
@@ -32,8 +32,8 @@ class Model:
     gate: Gate
     depth: Svm
     fused: Svm
-    screen: tuple[Layer, ...]
-    verifier: tuple[Layer, ...]
+    screen: Network
+    verifier: Network
     calibration: np.ndarray  # a score's log odds are these weights times the EVIDENCE
     chance_support: float = 0.0  # what an unrelated intensity image rarely adds to the fused margin
 
@@ -54,8 +54,7 @@ class Model:
 
     @classmethod
     def _from_arrays(cls, arrays: dict[str, np.ndarray]) -> Model:
-        if int(arrays["version"]) != FORMAT_VERSION:
-            raise InputError(f"its format is version {arrays['version']}, and this release reads {FORMAT_VERSION}")
+        check_version(int(arrays["version"]), FORMAT_VERSION)
 
         parts: dict[str, Any] = {name: _read_network(arrays, name) for name in _NETWORKS}
         for name, length in _SVM_LENGTHS.items():
@@ -73,8 +72,9 @@ class Model:
         arrays["gate.output"] = self.gate.output
         parts: dict[str, Gate | Svm | Layer] = {name: getattr(self, name) for name in ("gate", *_SVM_LENGTHS)}
         for name in _NETWORKS:
-            arrays[f"{name}.steps"] = [(layer.stride, layer.padding) for layer in getattr(self, name)]
-            parts |= {f"{name}.{index}": layer for index, layer in enumerate(getattr(self, name))}
+            layers = getattr(self, name).layers
+            arrays[f"{name}.steps"] = [(layer.stride, layer.padding) for layer in layers]
+            parts |= {f"{name}.{index}": layer for index, layer in enumerate(layers)}
         for name, part in parts.items():
             arrays[f"{name}.weights"], arrays[f"{name}.bias"] = part.weights, part.bias
         with replacing(path) as draft, draft.open("wb") as file:
@@ -88,7 +88,7 @@ def _numbers(arrays: dict[str, np.ndarray], name: str, *shape: int) -> np.ndarra
     return np.ascontiguousarray(arrays[name], np.float32)
 
 
-def _read_network(arrays: dict[str, np.ndarray], name: str) -> tuple[Layer, ...]:
+def _read_network(arrays: dict[str, np.ndarray], name: str) -> Network:
     layers, size, channels = [], np.array([len(PATCH.ys), len(PATCH.xs)]), CODE_CHANNELS.shape[1]
     for index, (stride, padding) in enumerate(arrays[f"{name}.steps"].astype(int).tolist()):
         height, width, _, outputs = arrays[f"{name}.{index}.weights"].shape
@@ -98,6 +98,6 @@ def _read_network(arrays: dict[str, np.ndarray], name: str) -> tuple[Layer, ...]
         weights = _numbers(arrays, f"{name}.{index}.weights", height, width, channels, outputs)
         layers.append(Layer(weights, _numbers(arrays, f"{name}.{index}.bias", outputs), stride, padding))
         channels = outputs
-    if size.max() != 1 or layers[0].padding != PATCH_BORDER:
+    if size.max() != 1:
         raise InputError(f"the {name} doesn't fit a patch")
-    return tuple(layers)
+    return Network(tuple(layers))

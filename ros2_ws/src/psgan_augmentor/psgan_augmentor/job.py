@@ -1,6 +1,5 @@
 """The whole pipeline: inputs in, a data set out. The command and the node are shells on it."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
@@ -23,7 +22,7 @@ from .inputs.datasets import DatasetInput
 from .inputs.splits import validation_starts, with_splits
 from .outputs.folder import Folder
 from .outputs.formats import Encoded, encode
-from .painting.generator import model_file
+from .painting.generator import model_digest
 from .painting.painter import Painter
 from .render.bodies import load_bodies
 from .settings import SPEED_ONLY, Settings
@@ -111,7 +110,7 @@ class Job:
     def _description(self) -> dict[str, Any]:
         described = {name: value for name, value in asdict(self._settings).items() if name not in SPEED_ONLY}
         described["inputs"] = [{"path": str(source.path.resolve()), "frames": len(source)} for source in self._inputs]
-        described["model_sha256"] = hashlib.sha256(model_file(self._settings.model).read_bytes()).hexdigest()
+        described["model_sha256"] = model_digest(self._settings.model)
         return described
 
     def summary(self) -> str:
@@ -119,7 +118,10 @@ class Job:
         counts.update({f"frames left out: {reason}": count for reason, count in self.manifest["left_out"].items()})
         listed = ", ".join(f"{count} {name}" for name, count in counts.items())
         hint = " Where no ground is found, --camera-height and --camera-pitch or --walkable give it."
-        return f"{self.output} holds {listed}. See {self.output / 'index.html'}." + hint * ("no ground" in listed)
+        hint *= "no ground" in listed
+        if self._settings.format == "yolo" and len(self.manifest["counts"]) < 2:
+            hint += " There is only one split, so data.yaml validates on the training images."
+        return f"{self.output} holds {listed}. See {self.output / 'index.html'}.{hint}"
 
 
 def _parts(source: Path | DepthDataset) -> list[Path | DepthDataset]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..camera import Intrinsics
 from ..errors import InputError
+from ..files import check_version
 from ..frame import Frame
 
 FORMAT_VERSION = 1
@@ -52,8 +53,7 @@ class DepthDataset:
         try:
             self.coco = json.loads(self.file.read_bytes())
             version = self.coco.get("info", {}).get(VERSION_KEY, FORMAT_VERSION)
-            if float(version) != FORMAT_VERSION:
-                raise InputError(f"its format is version {version}, and this release reads {FORMAT_VERSION}")
+            check_version(f"{float(version):g}", FORMAT_VERSION)
             self.images: list[dict[str, Any]] = self.coco["images"]
             self.people: dict[int, list[dict[str, Any]]] = {image["id"]: [] for image in self.images}
             if len(self.people) < len(self.images):

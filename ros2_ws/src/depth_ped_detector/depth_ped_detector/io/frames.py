@@ -1,15 +1,17 @@
 """Builds a frame from a camera's messages, live or from a bag."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from ..camera import Distortion, Intrinsics
+from ..camera import Distortion, Intrinsics, Pose
 from ..cameras import is_radial, is_rectified
 from ..errors import InputError
 from ..frame import Frame
+from ..settings import DEFAULT_TRACKING_FRAME
 from .images import decode_depth, decode_intensity, stamp_ns
 
 PAIRING_NS = 15_000_000  # under half a frame at 30 Hz
@@ -44,6 +46,17 @@ def build_frame(depth_message: Any, calibration: Any, intensity_message: Any | N
     return Frame(
         depth, camera, intensity, stamp_ns(depth_message), frame_id, distortion=distortion, intensity_problem=problem
     )
+
+
+def with_pose(frame: Frame, fixed_frame: str, lookup: Callable[[str, str, int], Pose]) -> Frame:
+    """A transform that the user asked for must exist. The default one is used where it does."""
+    try:
+        target = fixed_frame.lstrip("/") or DEFAULT_TRACKING_FRAME
+        return replace(frame, pose=lookup(target, frame.frame_id, frame.stamp_ns))
+    except InputError:
+        if fixed_frame:
+            raise
+        return frame
 
 
 def read_calibration(info: Any, shape: tuple[int, ...], rectified: bool) -> tuple[Intrinsics, Distortion | None]:

@@ -9,9 +9,9 @@ from typing import Any
 from ..camera import Intrinsics
 from ..errors import InputError
 from ..frame import Frame
-from ..settings import DEFAULT_TRACKING_FRAME, Settings
+from ..settings import Settings
 from .bag import Bag
-from .frames import build_frame, partner
+from .frames import build_frame, partner, with_pose
 from .images import stamp_ns
 from .topics import Topics, find_topics
 from .transforms import TransformTree
@@ -121,7 +121,6 @@ class Recording:
         if self.topics.intensity and intensity is None:
             frame = replace(frame, intensity_problem=f"no image on {self.topics.intensity} has the depth's stamp")
         try:
-            target = self.settings.fixed_frame.lstrip("/") or DEFAULT_TRACKING_FRAME
-            return replace(frame, pose=tree.lookup(target, frame.frame_id, frame.stamp_ns))
+            return with_pose(frame, self.settings.fixed_frame, tree.lookup)
         except InputError as error:
-            return replace(frame, problem=str(error)) if self.settings.fixed_frame else frame
+            return replace(frame, problem=str(error))

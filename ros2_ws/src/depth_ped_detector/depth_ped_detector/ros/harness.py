@@ -51,9 +51,9 @@ class Harness(ExitStack):
 
         self._log = Path(self.enter_context(tempfile.TemporaryDirectory())) / "node.log"
         command = [sys.executable, "-m", "depth_ped_detector", "node", "--ros-args", "-r", f"__ns:=/{namespace}"]
-        environment = inherited | {"ROS_DOMAIN_ID": str(domain), "ROS_LOG_DIR": str(self._log.parent)}
+        self.environment = inherited | {"ROS_DOMAIN_ID": str(domain), "ROS_LOG_DIR": str(self._log.parent)}
         with self._log.open("w") as log:
-            self.process = subprocess.Popen([*command, *ros_arguments], env=environment, stdout=log, stderr=log)
+            self.process = subprocess.Popen([*command, *ros_arguments], env=self.environment, stdout=log, stderr=log)
         self.callback(self.interrupt)
 
     def log(self) -> str:

@@ -10,11 +10,9 @@ from rclpy.node import Node
 
 from ..cameras import PRESETS, looks_like_depth
 from ..errors import InputError
-from ..frame import Frame
-from ..io.frames import build_frame
+from ..io.frames import build_frame, with_pose
 from ..io.images import raw_depth
 from ..pipeline import Pipeline, Report
-from ..settings import DEFAULT_TRACKING_FRAME
 from .health import Health
 from .inputs import Input
 from .mailbox import Delivery, Mailbox
@@ -93,7 +91,7 @@ class Worker:
             raise InputError("a frame waited too long for its camera info")
         intensity = delivery.intensity if settings.use_intensity else None
         frame = build_frame(delivery.depth, delivery.info, intensity, self._depth.topic, settings.radial_depth)
-        report = self._pipeline.process(self._with_pose(frame))
+        report = self._pipeline.process(with_pose(frame, settings.fixed_frame, self._poses.lookup))
         if self._health.is_stalled(frame.stamp_ns, settings.timeout):
             self._publish(replace(report, people=replace(report.people, blind_reason=_STALLED)))
             raise InputError(_STALLED)
@@ -108,14 +106,3 @@ class Worker:
             else frame.intensity_problem
         )
         self._health.record(report, delivery.received_at, note)
-
-    def _with_pose(self, frame: Frame) -> Frame:
-        fixed_frame = self._pipeline.settings.fixed_frame
-        try:
-            return replace(
-                frame, pose=self._poses.lookup(fixed_frame or DEFAULT_TRACKING_FRAME, frame.frame_id, frame.stamp_ns)
-            )
-        except InputError:
-            if fixed_frame:
-                raise
-            return frame

@@ -4,12 +4,15 @@ import numpy as np
 
 from ..camera import Intrinsics
 from .candidates import Grid
-from .cascade import BODY_DEPTH, EDGES
+from .network import BODY_DEPTH, EDGES, LOGIT
 from .simd import kernel
 
 BODY_BAND_M = 0.35  # readings this near to a body's depth, inside its box, are the body's own
 HALF_THICKNESS_M = 0.13  # from the surface that the camera sees to the body's centre
 TRUNK_SHARE = 0.43  # how far down a body the middle of the trunk is
+_HOPELESS = 0.018  # a verifier's chance
+_CERTAIN = 2.5  # a verifier's logit
+_CORE_SHARE, _CORE_DEPTH_M = 0.8, 0.25  # of a box's width, and around its depth: where no neighbour can be
 
 
 def draw_boxes(anchors: np.ndarray, outputs: np.ndarray, camera: Intrinsics, shape: tuple[int, ...]) -> np.ndarray:
@@ -17,13 +20,42 @@ def draw_boxes(anchors: np.ndarray, outputs: np.ndarray, camera: Intrinsics, sha
     return _draw_boxes(anchors, outputs, camera.fx, camera.fy, shape[1], shape[0])
 
 
-def locate(grid: Grid, bodies: np.ndarray) -> np.ndarray:
-    """Body centres (N, 3) in the optical frame."""
-    camera = grid.camera
-    return _locate(grid.metres, bodies, grid.steps, camera.fx, camera.fy, camera.cx, camera.cy)
+def distinct(
+    anchors: np.ndarray, outputs: np.ndarray, camera: Intrinsics, shape: tuple[int, ...]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The best verified anchor of each person, the surest first, and their bodies."""
+    return merge(draw_boxes(anchors, outputs, camera, shape), chances(outputs[:, LOGIT].astype(float)), _HOPELESS)
+
+
+def report(
+    grid: Grid, bodies: np.ndarray, evidence: np.ndarray, calibration: np.ndarray, floor: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Boxes, scores and positions, as `People` holds them, of the bodies whose score reaches `floor`."""
+    camera, (scores, bodies, boxes) = grid.camera, _ranked(bodies, evidence, calibration, floor)
+    return boxes, scores, _locate(grid.metres, bodies, grid.steps, camera.fx, camera.fy, camera.cx, camera.cy)
 
 
 _FIRST_EDGE = EDGES.start
+
+
+@kernel
+def chances(logits: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(logits / 2)
+
+
+@kernel
+def _ranked(
+    bodies: np.ndarray, evidence: np.ndarray, calibration: np.ndarray, floor: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    logits = np.zeros(len(bodies))
+    for n, term in np.ndindex(*evidence.shape):
+        logits[n] += evidence[n, term] * calibration[term]
+    scores, order = chances(logits), np.argsort(-logits)
+    rows = order[: np.count_nonzero(scores >= floor)]
+    kept, boxes = bodies[rows], np.empty((len(rows), 4))
+    for n, (left, top, right, bottom, _) in enumerate(kept):
+        boxes[n, 0], boxes[n, 1], boxes[n, 2], boxes[n, 3] = left, top, right - left, bottom - top
+    return scores[rows], kept, boxes
 
 
 @kernel
@@ -38,6 +70,27 @@ def _draw_boxes(anchors: np.ndarray, outputs: np.ndarray, fx: float, fy: float, 
             bodies[n, axis + 2] = min(max(high, bodies[n, axis] + 1), size)
         bodies[n, 4] = max(z + outputs[n, BODY_DEPTH], z / 2)
     return bodies
+
+
+@kernel
+def unexplained(
+    anchors: np.ndarray, waiting: np.ndarray, verified: np.ndarray, outputs: np.ndarray, fx: float, fy: float
+) -> np.ndarray:
+    """Those of the `waiting` rows that lie in no certain person among the `verified` ones."""
+    kept, count = np.empty_like(waiting), 0
+    for row in waiting:
+        for n, own in enumerate(verified):
+            z = anchors[own, 2]
+            x, y = (anchors[row, 0] - anchors[own, 0]) * z / fx, (anchors[row, 1] - anchors[own, 1]) * z / fy
+            left, top, right, bottom = outputs[n, _FIRST_EDGE : _FIRST_EDGE + 4]
+            inside = abs(2 * x - left - right) < _CORE_SHARE * (right - left) and top < y < bottom
+            apart = abs(anchors[row, 2] - z - outputs[n, BODY_DEPTH])
+            if outputs[n, LOGIT] > _CERTAIN and inside and apart < _CORE_DEPTH_M:
+                break
+        else:
+            kept[count] = row
+            count += 1
+    return kept[:count]
 
 
 @kernel

@@ -22,6 +22,7 @@ class Grid:
     """A depth image thinned to about one angular resolution, whatever the camera."""
 
     metres: np.ndarray  # 0 for no reading
+    millimetres: np.ndarray  # the same, as uint16
     camera: Intrinsics
     steps: np.ndarray  # image pixels for each cell, in x and y
 
@@ -31,30 +32,44 @@ class Grid:
         columns = max(min(round(width * GRID_FOCAL / camera.fx), width, MAX_GRID_SIDE), 8)
         rows = max(min(round(height * GRID_FOCAL / camera.fy), height, MAX_GRID_SIDE), 8)
         steps = np.array([width / columns, height / rows], np.float32)
-        return cls(_thin(depth, rows, columns), camera.scaled(columns / width, rows / height), steps)
+        metres, millimetres = _thin(depth, rows, columns)
+        millimetres.flags.writeable = False  # as the full image is, so that the windows' kernels compile once
+        return cls(metres, millimetres, camera.scaled(columns / width, rows / height), steps)
+
+    def cells(self, anchors: np.ndarray) -> np.ndarray:
+        """Anchors in the full image, as they lie in the grid."""
+        return _rescaled(anchors, 1 / float(self.steps[0]), 1 / float(self.steps[1]))
 
 
 def propose(grid: Grid) -> np.ndarray:
     """Anchors (N, 3): column and row in the full image, and depth in metres."""
     anchors = _find_anchors(grid.metres, grid.camera.fx, grid.camera.fy)
-    anchors[:, :2] = (anchors[:, :2] + 0.5) * grid.steps - 0.5
-    return anchors
+    return _rescaled(anchors, float(grid.steps[0]), float(grid.steps[1]))
 
 
 @kernel
-def _thin(depth: np.ndarray, rows: int, columns: int) -> np.ndarray:
+def _rescaled(anchors: np.ndarray, x: float, y: float) -> np.ndarray:
+    moved = anchors.copy()
+    for n in range(len(moved)):
+        moved[n, 0], moved[n, 1] = (moved[n, 0] + 0.5) * x - 0.5, (moved[n, 1] + 0.5) * y - 0.5
+    return moved
+
+
+@kernel
+def _thin(depth: np.ndarray, rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
     height, width = depth.shape
-    metres = np.empty((rows, columns), np.float32)
-    centres = ((np.arange(columns) + 0.5) * width / columns).astype(np.uint32)
-    corners = (np.arange(columns) * width / columns).astype(np.uint32)
+    metres, millimetres = np.empty((rows, columns), np.float32), np.empty((rows, columns), np.uint16)
+    centres, corners = np.empty(columns, np.uint32), np.empty(columns, np.uint32)
+    for column in range(columns):
+        centres[column], corners[column] = int((column + 0.5) * width / columns), column * width // columns
     for row in range(rows):
         centre_row, corner_row = depth[int((row + 0.5) * height / rows)], depth[row * height // rows]
+        whole, scaled = millimetres[row], metres[row]
         for column in range(columns):
-            value = centre_row[centres[column]]
-            if value == 0:
-                value = corner_row[corners[column]]
-            metres[row, column] = np.float32(value) * np.float32(0.001) if value < SENSOR_FAR_MM else 0
-    return metres
+            whole[column] = centre_row[centres[column]] or corner_row[corners[column]]
+        for column in range(columns):
+            scaled[column] = np.float32(whole[column] if whole[column] < SENSOR_FAR_MM else 0) * np.float32(0.001)
+    return metres, millimetres
 
 
 @kernel
@@ -120,12 +135,14 @@ def _find_anchors(metres: np.ndarray, fx: float, fy: float) -> np.ndarray:
 
 
 @kernel
-def strongest(anchors: np.ndarray, margins: np.ndarray, fx: float, fy: float, spacing: float, limit: int) -> np.ndarray:
-    """Indices of the best anchors with a positive margin, no two of them within `spacing` metres."""
+def strongest(
+    anchors: np.ndarray, margins: np.ndarray, floor: float, fx: float, fy: float, spacing: float, limit: int
+) -> np.ndarray:
+    """Indices of the best anchors whose margin is above `floor`, no two within `spacing` metres."""
     kept = np.empty(limit, np.intp)
     count = 0
     for i in np.argsort(-margins):
-        if count == limit or margins[i] <= 0:
+        if count == limit or margins[i] <= floor:
             break
         u, v, z = anchors[i]
         for j in kept[:count]:

@@ -1,53 +1,55 @@
-"""The steps from anchors to evidence. Training runs these very functions."""
-
-from dataclasses import dataclass, replace
+"""Which anchors go on from each stage to the next. The work follows the number of people, not the clutter."""
 
 import numpy as np
 
-from ..camera import Intrinsics
-from . import windows
+from . import bodies
 from .candidates import strongest
-from .descriptors import HDD, HOG
+from .network import BATCH, LOGIT, Network
 from .svm import Gate
+from .view import View
 
-COARSE_HDD = replace(HDD, cell=4, noise_floor=150.0)
-COARSE_LENGTH = COARSE_HDD.length(len(windows.COARSE.ys), len(windows.COARSE.xs))
-FINE_LENGTH = HDD.length(len(windows.FINE.ys), len(windows.FINE.xs))
-
-# How many anchors may leave each stage. They bound the time of the worst frame.
-MAX_ANCHORS, MAX_AFTER_COARSE, MAX_AFTER_SCREEN = 512, 80, 28
-COARSE_SPACING_M, SCREEN_SPACING_M = 0.12, 0.3
-CLEAR_GATE_MARGIN, SCREEN_FLOOR = 2.0, -2.3  # logits
-
-# The verifier's outputs. Lengths are metres from the anchor.
-LOGIT, EDGES, BODY_DEPTH = 0, slice(1, 5), 5
+# How many anchors may enter each stage. They bound the time of the worst frame.
+MAX_GATED, MAX_SCREENED, MAX_VERIFIED = 512, 160, 56
+_GATE_BATCH = 64  # its descriptors fit in the processor's cache
+_FIRST_SCREENED, _SCREEN_BATCH = 24, 16
+_GATE_SPACING_M, _SCREEN_SPACING_M = 0.12, 0.3
+_CLEAR_GATE_MARGIN, _SCREEN_FLOOR, _PROMISING = 2.0, -2.3, 2.0  # logits
 
 
-@dataclass(frozen=True, eq=False)
-class View:
-    """One frame, in the form that the stages read."""
+def pass_gate(gate: Gate, view: View, anchors: np.ndarray) -> tuple[np.ndarray, int]:
+    """Indices of the anchors that are worth a closer look, best first, and how many of them clearly are."""
+    # The nearest matter most.
+    rows = np.argsort(anchors[:, 2])[:MAX_GATED] if len(anchors) > MAX_GATED else np.arange(len(anchors))
+    margins = np.zeros(len(anchors), np.float32)
+    for start in range(0, len(rows), _GATE_BATCH):
+        batch = rows[start : start + _GATE_BATCH]
+        margins[batch] = gate.margins(view.coarse_hdd(anchors[batch]), len(batch))
+    rows = strongest(anchors, margins, 0.0, view.camera.fx, view.camera.fy, _GATE_SPACING_M, MAX_SCREENED)
+    return rows, int(np.count_nonzero(margins[rows] > _CLEAR_GATE_MARGIN))
 
-    depth: np.ndarray
-    camera: Intrinsics
 
-    def coarse_hdd(self, anchors: np.ndarray) -> np.ndarray:
-        return COARSE_HDD.of_lanes(windows.depth_windows(self.depth, anchors, self.camera, windows.COARSE))
+def screen(network: Network, view: View, anchors: np.ndarray, clear: int) -> tuple[np.ndarray, np.ndarray]:
+    """The patches and logits of the first anchors. It goes on down the list for as long as it meets people."""
+    patches, logits, start, end = [], [], 0, max(clear, _FIRST_SCREENED)
+    while True:
+        patches.append(view.patches(anchors[start:end]))
+        logits.append(network(patches[-1])[:, LOGIT])
+        if end >= len(anchors) or logits[-1][-_SCREEN_BATCH:].max() < _PROMISING:
+            return np.concatenate(patches), np.concatenate(logits)
+        start, end = end, end + _SCREEN_BATCH
 
-    def hdd(self, anchors: np.ndarray) -> np.ndarray:
-        return HDD.of_lanes(windows.depth_windows(self.depth, anchors, self.camera, windows.FINE))
 
-    def hog(self, grey: np.ndarray, anchors: np.ndarray) -> np.ndarray:
-        return HOG.of_lanes(windows.intensity_windows(grey, anchors, self.camera))
-
-    def patches(self, anchors: np.ndarray) -> np.ndarray:
-        return windows.patches(self.depth, anchors, self.camera)
-
-    def pass_coarse(self, anchors: np.ndarray, gate: Gate, doubtful: int = MAX_AFTER_COARSE) -> np.ndarray:
-        """Indices of the anchors that are worth a closer look. Past the best `doubtful`, only clear ones."""
-        margins = gate.margins(self.coarse_hdd(anchors), len(anchors))
-        rows = strongest(anchors, margins, self.camera.fx, self.camera.fy, COARSE_SPACING_M, MAX_AFTER_COARSE)
-        return rows[: max(doubtful, int(np.count_nonzero(margins[rows] > CLEAR_GATE_MARGIN)))]
-
-    def pass_screen(self, anchors: np.ndarray, logits: np.ndarray) -> np.ndarray:
-        margins = logits - np.float32(SCREEN_FLOOR)
-        return strongest(anchors, margins, self.camera.fx, self.camera.fy, SCREEN_SPACING_M, MAX_AFTER_SCREEN)
+def verify(
+    network: Network, view: View, anchors: np.ndarray, patches: np.ndarray, logits: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Indices of screened anchors, and their outputs. Anchors on a person who is already certain are skipped."""
+    fx, fy = view.camera.fx, view.camera.fy
+    waiting = strongest(anchors, logits, _SCREEN_FLOOR, fx, fy, _SCREEN_SPACING_M, MAX_SCREENED)
+    rows, outputs = [], []
+    for _ in range(MAX_VERIFIED // BATCH):
+        rows.append(waiting[:BATCH])
+        outputs.append(network(patches[rows[-1]]))
+        waiting = bodies.unexplained(anchors, waiting[BATCH:], rows[-1], outputs[-1], fx, fy)
+        if not len(waiting):
+            break
+    return np.concatenate(rows), np.concatenate(outputs)

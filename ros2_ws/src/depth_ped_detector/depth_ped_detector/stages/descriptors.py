@@ -12,7 +12,7 @@ from numba import njit
 
 from .simd import LANES, absolute, aligned_empty, broadcast, if_less, kernel, load, maximum, minimum, splat, sqrt, store
 
-HYSTERESIS_CLIP = 0.2
+HYSTERESIS_CLIP, CELL = 0.2, 8
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Descriptor:
     gradient_scale: float
     noise_floor: float  # added to a block's norm, so that sensor noise isn't scaled up into edges
     bins: int = 9
-    cell: int = 8
+    cell: int = CELL
 
     def length(self, height: int, width: int) -> int:
         return (height // self.cell - 1) * (width // self.cell - 1) * 4 * self.bins
@@ -37,17 +37,13 @@ class Descriptor:
         return (gaussian * np.maximum(0, 1 - np.abs(in_cells - [[0], [1]]))).astype(np.float32)
 
     def of_lanes(self, windows: np.ndarray) -> np.ndarray:
-        """(groups, height, width, 16) windows to (groups, length, 16) descriptors."""
+        """(groups, height + 2, width, 16) windows to (groups, length, 16) descriptors."""
         floor = self.noise_floor / self.gradient_scale
         return _describe(windows, self._weights, self.bins, self.degrees, floor)
 
-    def __call__(self, windows: np.ndarray) -> np.ndarray:
-        """(N, height, width) windows to (N, length) descriptors."""
-        groups = -(-len(windows) // LANES)
-        padded = np.zeros((groups * LANES, *windows.shape[1:]), np.float32)
-        padded[: len(windows)] = windows
-        lanes = np.moveaxis(padded.reshape(groups, LANES, *windows.shape[1:]), 1, -1)
-        return from_lanes(self.of_lanes(np.ascontiguousarray(lanes)), len(windows))
+    def of_strips(self, windows: np.ndarray, count: int, strips: int) -> np.ndarray:
+        """(count, length) descriptors, of windows that are each spread over several lanes."""
+        return _join_strips(self.of_lanes(windows), count, strips, windows.shape[2] // self.cell - 1)
 
 
 HDD = Descriptor(degrees=360, gradient_scale=0.5, noise_floor=400.0)  # on millimetres
@@ -55,17 +51,29 @@ HOG = Descriptor(degrees=180, gradient_scale=1.0, noise_floor=3.6)  # on grey le
 
 
 def from_lanes(values: np.ndarray, count: int) -> np.ndarray:
-    """(groups, ..., 16) to (count, ...)."""
-    return np.moveaxis(values, -1, 1).reshape(len(values) * LANES, *values.shape[1:-1])[:count]
+    """(groups, length, 16) to (count, length)."""
+    return _join_strips(values, count, 1, 1)
+
+
+@kernel
+def _join_strips(values: np.ndarray, count: int, strips: int, columns: int) -> np.ndarray:
+    run = values.shape[1] // columns
+    joined = np.empty((count, columns, strips, run), np.float32)
+    for strip in range(count * strips):
+        for column in range(columns):
+            source = values[strip // LANES, column * run :, strip % LANES]
+            target = joined[strip // strips, column, strip % strips]
+            for i in range(run):
+                target[i] = source[i]
+    return joined.reshape(count, columns * strips * run)
 
 
 @kernel
 def _row_gradients(
     window: np.ndarray, y: int, bins: int, degrees: int, magnitudes: np.ndarray, positions: np.ndarray
 ) -> None:
-    """Each pixel's gradient magnitude, and its orientation in bins. Borders are mirrored."""
-    height, width = window.shape[:2]
-    above, below = abs(y - 1), height - 1 - abs(height - 2 - y)
+    """Each pixel's gradient magnitude, and its orientation in bins. The sides are mirrored."""
+    width, above, below = window.shape[1], y - 1, y + 1
     for x in range(width):
         left, right = abs(x - 1), width - 1 - abs(width - 2 - x)
         dx = load(window, (y * width + right) * LANES) - load(window, (y * width + left) * LANES)
@@ -139,7 +147,7 @@ def _normalise(blocks: np.ndarray, block_length: int, noise_floor: float) -> Non
 def _describe(windows: np.ndarray, weights: np.ndarray, bins: int, degrees: int, noise_floor: float) -> np.ndarray:
     groups, height, width = windows.shape[:3]
     cell = weights.shape[1] // 2
-    rows, columns = height // cell - 1, width // cell - 1
+    rows, columns = (height - 2) // cell - 1, width // cell - 1
     length = rows * columns * 4 * bins
     descriptors = aligned_empty(groups * length * LANES).reshape(groups, length, LANES)
     magnitudes, positions = aligned_empty(width * LANES), aligned_empty(width * LANES)
@@ -149,7 +157,7 @@ def _describe(windows: np.ndarray, weights: np.ndarray, bins: int, degrees: int,
         for i in range(length):
             store(blocks, i * LANES, splat(0))
         for y in range((rows + 1) * cell):
-            _row_gradients(windows[group], y, bins, degrees, magnitudes, positions)
+            _row_gradients(windows[group], y + 1, bins, degrees, magnitudes, positions)
             _row_votes(magnitudes, positions, weights, bins, votes)
             for row in range(max(y // cell - 1, 0), min(y // cell + 1, rows)):
                 upper, lower = splat(weights[0, y - row * cell]), splat(weights[1, y - row * cell])

@@ -1,6 +1,6 @@
-"""A numba type for 16 floats that move together.
+"""numba types for 16 floats, or 16 pairs of integers, that move together.
 
-numba vectorises only long, simple loops, and keeps their sums in memory. With this type a kernel reads
+numba vectorises only long, simple loops, and keeps their sums in memory. With these types a kernel reads
 like scalar code and runs in registers; LLVM maps it to AVX-512, AVX2 or NEON.
 """
 
@@ -20,29 +20,34 @@ LANES = 16
 kernel = njit(cache=True, nogil=True, error_model="numpy")
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_SUMS = ir.VectorType(ir.IntType(32), LANES)
+_SHORTS = ir.VectorType(ir.IntType(16), LANES)
+_PAIRS = ir.VectorType(ir.IntType(16), 2 * LANES)
 _FUSABLE = ("contract",)
 
 
 class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
+    pass
 
 
-_lanes = _LanesType()
+_lanes, _pairs, _sums = _LanesType("Lanes"), _LanesType("Pairs"), _LanesType("Sums")
+_LLVM_TYPES = {_lanes: _VECTOR, _pairs: _PAIRS, _sums: _SUMS}
+_LOADED_AS = {types.float32: _lanes, types.int16: _pairs}
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, _LLVM_TYPES[numba_type])
+
+
+def _repeat(builder: Any, scalar: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(scalar.type, LANES)(ir.Undefined), scalar, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _SUMS(None))
 
 
 def _as_vector(context: Any, builder: Any, value: Any, numba_type: Any) -> Any:
-    if numba_type == _lanes:
-        return value
-    scalar = context.cast(builder, value, numba_type, types.float32)
-    first = builder.insert_element(_VECTOR(ir.Undefined), scalar, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+    return value if numba_type == _lanes else _repeat(builder, context.cast(builder, value, numba_type, types.float32))
 
 
 def _lanewise(emit: Callable[..., Any], *argument_types: Any) -> Any:
@@ -91,45 +96,87 @@ maximum = _binary(lambda builder, a, b: _emit_if_less(builder, b, a, a, b))
 if_less = intrinsic(lambda typing, a, b, then, otherwise: _lanewise(_emit_if_less, a, b, then, otherwise))
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+@intrinsic
+def zero_sums(typing: Any) -> Any:
+    return _sums(), lambda *_: _SUMS(None)
+
+
+@intrinsic
+def add_products(typing: Any, sums: Any, a: Any, b: Any) -> Any:
+    """Each lane's sum plus the dot product of its pairs: one instruction on x86, for twice the work of a float one."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        products = builder.mul(*(builder.sext(pairs, ir.VectorType(ir.IntType(32), 2 * LANES)) for pairs in values[1:]))
+        even, odd = (builder.shuffle_vector(products, products, _SUMS([*range(i, 2 * LANES, 2)])) for i in (0, 1))
+        return builder.add(values[0], builder.add(even, odd))
+
+    return _sums(_sums, _pairs, _pairs), generate
+
+
+@intrinsic
+def as_floats(typing: Any, sums: Any) -> Any:
+    return _lanes(_sums), lambda context, builder, signature, values: builder.sitofp(values[0], _VECTOR)
+
+
+def _pointer(context: Any, builder: Any, signature: Any, values: Any, to: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, values[0])
-    return builder.gep(array.data, [values[1]])
+    return builder.bitcast(builder.gep(array.data, [values[1]]), to.as_pointer())
 
 
-def _is_flat_floats(array: Any) -> bool:
-    return bool(array.dtype == types.float32 and array.layout == "C")
+def _is_flat(array: Any) -> bool:
+    return bool(array.dtype in _LOADED_AS and array.layout == "C")
 
 
 @intrinsic
 def load(typing: Any, array: Any, offset: Any) -> Any:
-    """The 16 floats from a flat offset on. Unchecked, like all numba indexing."""
+    """The 16 floats, or 16 pairs of int16, from a flat offset on. Unchecked, like all numba indexing."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer = builder.bitcast(_address(context, builder, signature, values), _VECTOR.as_pointer())
-        return builder.load(pointer, align=4)
+        return builder.load(_pointer(context, builder, signature, values, _LLVM_TYPES[signature.return_type]), align=4)
 
-    return (_lanes(array, types.intp), generate) if _is_flat_floats(array) else None
+    return (_LOADED_AS[array.dtype](array, types.intp), generate) if _is_flat(array) else None
 
 
 @intrinsic
 def broadcast(typing: Any, array: Any, offset: Any) -> Any:
-    """The float at a flat offset, in every lane."""
+    """The float, or the pair of int16, at a flat offset, in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        scalar = builder.load(_address(context, builder, signature, values))
-        return _as_vector(context, builder, scalar, types.float32)
+        element = ir.FloatType() if signature.return_type == _lanes else ir.IntType(32)
+        scalar = builder.load(_pointer(context, builder, signature, values, element))
+        return builder.bitcast(_repeat(builder, scalar), _LLVM_TYPES[signature.return_type])
 
-    return (_lanes(array, types.intp), generate) if _is_flat_floats(array) else None
+    return (_LOADED_AS[array.dtype](array, types.intp), generate) if _is_flat(array) else None
+
+
+@intrinsic
+def pick(typing: Any, pixels: Any, starts: Any, offsets: Any, at: Any) -> Any:
+    """`pixels[starts[lane] + offsets[at + lane]]` in each lane. Pixels are unsigned, and the indices uint32."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        source, firsts, steps = (context.make_array(signature.args[i])(context, builder, values[i]) for i in range(3))
+        picked = ir.VectorType(context.get_data_type(pixels.dtype), LANES)(ir.Undefined)
+        for lane in map(ir.IntType(32), range(LANES)):
+            first = builder.load(builder.gep(firsts.data, [lane]))
+            step = builder.load(builder.gep(builder.gep(steps.data, [values[3]]), [lane]))
+            row = builder.gep(source.data, [builder.zext(first, ir.IntType(64))])
+            pixel = builder.load(builder.gep(row, [builder.zext(step, ir.IntType(64))]))
+            picked = builder.insert_element(picked, pixel, lane)
+        return builder.uitofp(picked, _VECTOR)
+
+    return _lanes(pixels, starts, offsets, types.intp), generate
 
 
 @intrinsic
 def store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
+    """16 floats. An int16 array gets their whole parts, which must fit."""
+
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer = builder.bitcast(_address(context, builder, signature, values), _VECTOR.as_pointer())
-        builder.store(values[2], pointer, align=4)
+        lanes = values[2] if array.dtype == types.float32 else builder.trunc(builder.fptosi(values[2], _SUMS), _SHORTS)
+        builder.store(lanes, _pointer(context, builder, signature, values, lanes.type), align=4)
         return context.get_dummy_value()
 
-    return (types.none(array, types.intp, _lanes), generate) if _is_flat_floats(array) else None
+    return (types.none(array, types.intp, _lanes), generate) if _is_flat(array) else None
 
 
 @kernel
@@ -138,3 +185,10 @@ def aligned_empty(size: int) -> np.ndarray:
     padded = np.empty(size + LANES, np.float32)
     start = -np.int64(padded.ctypes.data // 4) % LANES
     return padded[start : start + size]
+
+
+def aligned(values: np.ndarray) -> np.ndarray:
+    """A copy that starts on a cache line."""
+    copy = aligned_empty(values.nbytes // 4).view(values.dtype).reshape(values.shape)
+    copy[:] = values
+    return copy

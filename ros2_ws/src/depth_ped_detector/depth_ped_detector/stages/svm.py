@@ -1,6 +1,7 @@
 """Scores descriptors: linear SVMs, and the one-layer gate in front of them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from .simd import LANES, broadcast, kernel, load, splat, store
 # One hyperplane can't fit all of these, so each has its own, and a window gets the best margin.
 VIEWS = ("whole body", "upper body or short", "head out of view", "lying or bent")
 GATE_UNITS = 48
+_STEP = 4  # outputs that are summed in one pass over a descriptor
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,12 +18,12 @@ class Svm:
     weights: np.ndarray  # (descriptor length, views), float32
     bias: np.ndarray  # (views,)
 
-    def products(self, descriptors: np.ndarray, count: int, start: int = 0) -> np.ndarray:
-        """(count, views) dot products with the weights from `start` on: one part of a fused margin."""
-        return _products(descriptors, self.weights[start : start + descriptors.shape[1]], count)
+    def margins(self, descriptors: np.ndarray) -> np.ndarray:
+        return _margins(descriptors, self.weights, self.bias)[0]
 
-    def margins(self, descriptors: np.ndarray, count: int) -> np.ndarray:
-        return (self.products(descriptors, count) + self.bias).max(axis=1)
+    def second_half(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """What the second part of a joined descriptor adds to the best view's margin."""
+        return _margins(np.hstack([first, second]), self.weights, self.bias)[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,27 +35,57 @@ class Gate:
     output: np.ndarray  # a weight for each unit, then the output's bias
 
     def margins(self, descriptors: np.ndarray, count: int) -> np.ndarray:
-        hidden = np.maximum(_products(descriptors, self.weights, count) + self.bias, 0)
-        return np.einsum("nk,k->n", hidden, self.output[:-1]) + self.output[-1]
+        return _output_layer(_products(descriptors, self._in_steps), self.bias, self.output)[:count]
+
+    @cached_property
+    def _in_steps(self) -> np.ndarray:
+        return np.ascontiguousarray(self.weights.reshape(len(self.weights), -1, _STEP).swapaxes(0, 1))
 
 
 @kernel
-def _products(descriptors: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
-    """The weights have an even number of rows, and a multiple of four columns."""
-    length, outputs = weights.shape
-    sums = np.empty((outputs, len(descriptors) * LANES), np.float32)
+def _margins(descriptors: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    """(2, N): the best of the four views' margins, and the share of it from the descriptor's second half."""
+    results, half = np.full((2, len(descriptors)), -np.inf, np.float32), descriptors.shape[1] // 2
+    for n, values in enumerate(descriptors):
+        a = b = c = d = np.float32(0)
+        halfway = (a, b, c, d)
+        for start in (0, half):
+            halfway = (a, b, c, d)
+            for i in range(np.uint64(start), np.uint64(start + half)):
+                a, b = a + values[i] * weights[i, 0], b + values[i] * weights[i, 1]
+                c, d = c + values[i] * weights[i, 2], d + values[i] * weights[i, 3]
+        for view, total in enumerate((a, b, c, d)):
+            if total + bias[view] > results[0, n]:
+                results[0, n], results[1, n] = total + bias[view], total - halfway[view]
+    return results
+
+
+@kernel
+def _output_layer(sums: np.ndarray, bias: np.ndarray, output: np.ndarray) -> np.ndarray:
+    margins = np.full(sums.shape[1], output[-1], np.float32)
+    for unit in range(len(sums)):
+        for n in range(len(margins)):
+            margins[n] += max(sums[unit, n] + bias[unit], np.float32(0)) * output[unit]
+    return margins
+
+
+@kernel
+def _products(descriptors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(outputs, windows), from weights of (outputs / _STEP, an even length, _STEP)."""
+    steps, length, _ = weights.shape
+    sums = np.empty((steps * _STEP, len(descriptors) * LANES), np.float32)
     for group in range(len(descriptors)):
         values = descriptors[group]
-        for first in range(0, outputs, 4):
+        for step in range(steps):
             # Odd and even terms are summed apart, so that no sum waits for its last addition.
             a = b = c = d = e = f = g = h = splat(0)
             for i in range(0, length, 2):
-                value, at = load(values, i * LANES), i * outputs + first
+                value, at = load(values, i * LANES), (step * length + i) * _STEP
                 a, b = a + value * broadcast(weights, at), b + value * broadcast(weights, at + 1)
                 c, d = c + value * broadcast(weights, at + 2), d + value * broadcast(weights, at + 3)
-                value, at = load(values, (i + 1) * LANES), at + outputs
+                value, at = load(values, (i + 1) * LANES), at + _STEP
                 e, f = e + value * broadcast(weights, at), f + value * broadcast(weights, at + 1)
                 g, h = g + value * broadcast(weights, at + 2), h + value * broadcast(weights, at + 3)
             for i, total in enumerate((a + e, b + f, c + g, d + h)):
-                store(sums, (first + i) * sums.shape[1] + group * LANES, total)
-    return sums.T[:count]
+                store(sums, (step * _STEP + i) * sums.shape[1] + group * LANES, total)
+    return sums

@@ -1,11 +1,13 @@
 """Cuts windows of a fixed size in metres around anchors, so that no scale has to be searched."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from ..camera import Intrinsics
-from .simd import LANES, aligned_empty, if_less, kernel, load, maximum, minimum, splat, sqrt, store
+from .descriptors import CELL
+from .simd import LANES, aligned_empty, if_less, kernel, load, maximum, minimum, pick, splat, sqrt, store
 
 # Depth is clipped around the anchor, so that a far wall and a near one make the same edge.
 NEARER_MM, FARTHER_MM = 450.0, 650.0
@@ -21,6 +23,7 @@ class Layout:
 
     xs: np.ndarray
     ys: np.ndarray
+    strips: int = 1  # lanes for each window. With several, a few large windows cost less than sixteen
 
     @classmethod
     def spanning(
@@ -36,34 +39,37 @@ class Layout:
 
         return cls(spread(-half_width, half_width, width, 0.0), spread(-above, below, height, 0.15))
 
-    def pixels(self, anchors: np.ndarray, camera: Intrinsics) -> tuple[np.ndarray, np.ndarray]:
-        """Each window's image columns (N, width) and rows (N, height), which may lie outside the image."""
-        return _pixels(anchors, 0, self.xs, camera.fx), _pixels(anchors, 1, self.ys, camera.fy)
+    @cached_property
+    def strip_ys(self) -> np.ndarray:
+        """(strips, rows). Strips overlap by one cell, and have a row more at each end, for the gradient."""
+        last = len(self.ys) - 1
+        step = (len(self.ys) - CELL) // self.strips
+        rows = step * np.arange(self.strips)[:, None] + np.arange(-1, step + CELL + 1)
+        return np.asarray(self.ys[last - np.abs(last - np.abs(rows))])
 
 
 COARSE = Layout.spanning(20, 28, half_width=0.8, above=0.35, below=1.7, focus=0.3)
-FINE = Layout.spanning(64, 128, half_width=0.55, above=0.25, below=1.95)
+FINE = replace(Layout.spanning(64, 128, half_width=0.55, above=0.25, below=1.95), strips=5)
 PATCH = Layout.spanning(32, 48, half_width=1.2, above=0.7, below=2.1, focus=0.3)
-PATCH_BORDER = 1  # the padding of each network's first layer
 
 
 def depth_windows(depth: np.ndarray, anchors: np.ndarray, camera: Intrinsics, layout: Layout) -> np.ndarray:
-    """(groups, height, width, 16) millimetres relative to each anchor. A hole counts as far away."""
-    windows = _gather(depth, *layout.pixels(anchors, camera))
-    _make_relative(windows, anchors)
+    """(groups, rows, width, 16) millimetres relative to each anchor. A hole counts as far away."""
+    windows = _gather(depth, anchors, camera.fx, camera.fy, layout.xs, layout.strip_ys)
+    _make_relative(windows, anchors, layout.strips)
     return windows
 
 
 def intensity_windows(grey: np.ndarray, anchors: np.ndarray, camera: Intrinsics) -> np.ndarray:
-    """(groups, 128, 64, 16) grey levels, each window at the same exposure."""
-    windows = _gather(grey, *FINE.pixels(anchors, camera))
-    _expose(windows)
+    """(groups, rows, 64, 16) grey levels, each window at the same exposure."""
+    windows = _gather(grey, anchors, camera.fx, camera.fy, FINE.xs, FINE.strip_ys)
+    _expose(windows, len(anchors), FINE.strips)
     return windows
 
 
 def patches(depth: np.ndarray, anchors: np.ndarray, camera: Intrinsics) -> np.ndarray:
     """(N, height, width) codes for the verifier, which tell holes and the frame's edge from depth."""
-    return _encode(depth, anchors, *PATCH.pixels(anchors, camera))
+    return _encode(depth, anchors, camera.fx, camera.fy, PATCH.xs, PATCH.ys)
 
 
 def _code_channels() -> np.ndarray:
@@ -79,23 +85,8 @@ CODE_CHANNELS = _code_channels()
 
 
 @kernel
-def expand_codes(codes: np.ndarray, channels: np.ndarray, border: int) -> np.ndarray:
-    count, height, width = codes.shape
-    expanded = np.zeros((count, height + 2 * border, width + 2 * border, 3), np.float32)
-    table, target = channels.reshape(-1), expanded.reshape(-1)
-    one, two, three = np.uint64(1), np.uint64(2), np.uint64(3)  # unsigned indices need no wrap-around test
-    for n in range(count):
-        for y in range(height):
-            at = np.uint64(((n * expanded.shape[1] + y + border) * expanded.shape[2] + border) * 3)
-            for x in range(width):
-                code = codes[n, y, x] * three
-                target[at], target[at + one], target[at + two] = table[code], table[code + one], table[code + two]
-                at += three
-    return expanded
-
-
-@kernel
 def _pixels(anchors: np.ndarray, axis: int, offsets: np.ndarray, focal: float) -> np.ndarray:
+    """Each window's image columns or rows, which may lie outside the image."""
     pixels = np.empty((len(anchors), len(offsets)), np.int32)
     for n in range(len(anchors)):
         scale, centre = np.float32(focal / anchors[n, 2]), anchors[n, axis] + np.float32(0.5)
@@ -105,34 +96,32 @@ def _pixels(anchors: np.ndarray, axis: int, offsets: np.ndarray, focal: float) -
 
 
 @kernel
-def _gather(image: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _gather(image: np.ndarray, anchors: np.ndarray, fx: float, fy: float, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
     """Nearest pixels, since blending would invent surfaces at edges. The frame's edge repeats outwards."""
-    (count, width), height = columns.shape, rows.shape[1]
-    groups = -(-count // LANES)
+    (strips, height), width = ys.shape, len(xs)
+    columns, rows = _pixels(anchors, 0, xs, fx), _pixels(anchors, 1, ys.reshape(-1), fy).reshape(-1, height)
+    groups = -(-len(rows) // LANES)
     windows = aligned_empty(groups * height * width * LANES).reshape(groups, height, width * LANES)
-    flat = image.reshape(-1)
-    inside, line = np.empty((LANES, width), np.uint32), np.zeros(width * LANES, image.dtype)
+    flat, inside, starts = image.reshape(-1), np.empty(width * LANES, np.uint32), np.empty(LANES, np.uint32)
     for group in range(groups):
-        lanes = min(count - group * LANES, LANES)
-        for lane in range(lanes):
+        for lane in range(LANES):  # spare lanes repeat the last strip
+            wanted = columns[min(group * LANES + lane, len(rows) - 1) // strips]
             for x in range(width):
-                inside[lane, x] = min(max(columns[group * LANES + lane, x], 0), image.shape[1] - 1)
+                inside[np.uint64(x * LANES + lane)] = min(max(wanted[x], 0), image.shape[1] - 1)
         for y in range(height):
-            for lane in range(lanes):
-                start = np.uint64(min(max(rows[group * LANES + lane, y], 0), image.shape[0] - 1) * image.shape[1])
-                for x in range(width):
-                    line[np.uint64(x * LANES + lane)] = flat[start + inside[lane, x]]
-            target = windows[group, y]
-            for i in range(len(line)):
-                target[i] = line[i]
+            for lane in range(LANES):
+                row = rows[min(group * LANES + lane, len(rows) - 1), y]
+                starts[lane] = min(max(row, 0), image.shape[0] - 1) * image.shape[1]
+            for at in range(0, width * LANES, LANES):
+                store(windows, (group * height + y) * width * LANES + at, pick(flat, starts, inside, at))
     return windows.reshape(groups, height, width, LANES)
 
 
 @kernel
-def _make_relative(windows: np.ndarray, anchors: np.ndarray) -> None:
+def _make_relative(windows: np.ndarray, anchors: np.ndarray, strips: int) -> None:
     depths = np.zeros(len(windows) * LANES, np.float32)
-    for n in range(len(anchors)):
-        depths[n] = anchors[n, 2] * 1000
+    for lane in range(len(anchors) * strips):
+        depths[lane] = anchors[lane // strips, 2] * 1000
     for group in range(len(windows)):
         window, anchor = windows[group], load(depths, group * LANES)
         for at in range(0, window.size, LANES):
@@ -142,21 +131,30 @@ def _make_relative(windows: np.ndarray, anchors: np.ndarray) -> None:
 
 
 @kernel
-def _expose(windows: np.ndarray) -> None:
+def _expose(windows: np.ndarray, count: int, strips: int) -> None:
     """Square-root gamma around the window's mean, which also evens out 8-bit, 16-bit and dim images."""
+    totals = np.empty(len(windows) * LANES, np.float32)
     for group in range(len(windows)):
         window, total = windows[group], splat(1e-3)
         for at in range(0, window.size, LANES):
             root = sqrt(load(window, at))
             store(window, at, root)
             total = total + root
-        gain = (128.0 * window.size / LANES) / total
+        store(totals, group * LANES, total)
+    for first in range(0, count * strips, strips):
+        mean = totals[first : first + strips].mean()
+        for lane in range(first, first + strips):
+            totals[lane] = mean
+    for group in range(len(windows)):
+        window = windows[group]
+        gain = (128.0 * window.size / LANES) / load(totals, group * LANES)
         for at in range(0, window.size, LANES):
             store(window, at, minimum(load(window, at) * gain, 255))
 
 
 @kernel
-def _encode(depth: np.ndarray, anchors: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _encode(depth: np.ndarray, anchors: np.ndarray, fx: float, fy: float, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+    columns, rows = _pixels(anchors, 0, xs, fx), _pixels(anchors, 1, ys, fy)
     codes = np.empty((len(anchors), rows.shape[1], columns.shape[1]), np.uint8)
     line, inside = np.empty(columns.shape[1], np.float32), np.empty(columns.shape[1], np.uint32)
     for n in range(len(anchors)):

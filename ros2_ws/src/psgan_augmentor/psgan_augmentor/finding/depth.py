@@ -4,11 +4,11 @@ import numpy as np
 
 from depth_ped_detector import Detector, Intrinsics
 from depth_ped_detector.stages import bodies
-from depth_ped_detector.stages.candidates import Grid, propose
-from depth_ped_detector.stages.cascade import View
+from depth_ped_detector.stages.candidates import propose
+from depth_ped_detector.stages.cascade import pass_gate
 from depth_ped_detector.stages.images import as_millimetres
-from depth_ped_detector.stages.network import run_network
-from depth_ped_detector.stages.windows import CODE_CHANNELS, PATCH_BORDER, expand_codes
+from depth_ped_detector.stages.network import LOGIT
+from depth_ped_detector.stages.view import View
 
 from ..shot import Label
 from .found import model_label
@@ -36,11 +36,11 @@ def find_in_depth(detector: Detector, depth: np.ndarray, camera: Intrinsics) -> 
 
 def _doubts(detector: Detector, view: View) -> tuple[np.ndarray, np.ndarray]:
     """Every person-sized thing that passes the gate, however little the later stages think of it."""
-    anchors = propose(Grid.thin(view.depth, view.camera))
-    anchors = anchors[view.pass_coarse(anchors, detector.model.gate)]
-    outputs = run_network(detector.model.verifier, expand_codes(view.patches(anchors), CODE_CHANNELS, PATCH_BORDER))
+    anchors = propose(view.grid)
+    anchors = anchors[pass_gate(detector.model.gate, view, anchors)[0]]
+    outputs = detector.model.verifier(view.patches(anchors))
     found = bodies.draw_boxes(anchors, outputs, view.camera, view.depth.shape)
     sizes = np.sort((found[:, 2:4] - found[:, :2]) * found[:, 4:] / (view.camera.fx, view.camera.fy), axis=1)
-    scores = 1 / (1 + np.exp(-outputs[:, 0].astype(float).clip(-30, 30)))
+    scores = bodies.chances(outputs[:, LOGIT].astype(float).clip(-30, 30))
     rows = ((sizes >= _SMALLEST_M) & (sizes <= _LARGEST_M)).all(1) | (scores > _DOUBTFUL)
     return found[rows], scores[rows]

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from depth_ped_detector.errors import InputError
-from depth_ped_detector.files import replacing
+from depth_ped_detector.files import DRAFT_PREFIX, check_version, replacing
 
 from . import indexes
 from .formats import Encoded
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-_JOURNAL, _RESERVE, _DRAFT = ".journal.jsonl", ".reserve", ".draft"
+_JOURNAL, _RESERVE, _DRAFT = ".journal.jsonl", ".reserve", f"{DRAFT_PREFIX}frame"
 _BASE_RESERVE = 2**18
 
 
@@ -50,14 +50,13 @@ class Folder(ExitStack):
         file = self.path / MANIFEST
         if not file.exists():
             # A run that was killed in its first moment leaves a draft.
-            if self.path.exists() and any(not entry.name.startswith(_DRAFT) for entry in self.path.iterdir()):
+            if self.path.exists() and any(not entry.name.startswith(DRAFT_PREFIX) for entry in self.path.iterdir()):
                 raise InputError(f"{self.path} holds other files: choose a new folder")
             self._write_manifest()
             return
         try:
             saved = json.loads(file.read_bytes())
-            if saved["version"] != FORMAT_VERSION:
-                raise ValueError(f"its format is version {saved['version']}, and this release reads {FORMAT_VERSION}")
+            check_version(saved["version"], FORMAT_VERSION)
             changed = [name for name, value in self.manifest["job"].items() if saved["job"].get(name, value) != value]
             self.manifest = saved | {"complete": bool(saved["complete"])}
         except (ValueError, KeyError, TypeError, AttributeError) as error:

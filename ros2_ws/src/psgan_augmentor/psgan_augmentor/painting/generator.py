@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import json
+import hashlib
 from dataclasses import asdict
 from importlib import resources
 from os import PathLike
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 from torch import Tensor, nn
 
 from depth_ped_detector.errors import InputError
-from depth_ped_detector.files import replacing
 
 from .architecture import Architecture
 from .styled import StyledNet
+from .tensor_files import DAMAGE, read_tensors, write_tensors
 from .unet import UNet
 
 FORMAT_VERSION = 1
@@ -31,6 +29,10 @@ def model_file(model: str | PathLike[str]) -> Path:
         return Path(str(resources.files("psgan_augmentor.models") / "default.safetensors"))
     path = Path(model).expanduser()
     return path / FILE_NAME if path.is_dir() else path
+
+
+def model_digest(model: str | PathLike[str]) -> str:
+    return hashlib.sha256(model_file(model).read_bytes()).hexdigest()
 
 
 class Generator(nn.Module):
@@ -47,9 +49,7 @@ class Generator(nn.Module):
     def save(self, path: Path) -> None:
         # Half precision halves the file. Batch norm's variances can outgrow it, and vectors cost nothing.
         tensors = {name: value.half() if value.ndim > 1 else value for name, value in self.state_dict().items()}
-        header = {_KEY: json.dumps({"version": FORMAT_VERSION, "architecture": asdict(self.shape)})}
-        with replacing(path) as draft:
-            draft.write_bytes(save({name: value.cpu().contiguous() for name, value in tensors.items()}, header))
+        write_tensors(path, _KEY, FORMAT_VERSION, {"architecture": asdict(self.shape)}, tensors)
 
     @classmethod
     def load(cls, model: str | PathLike[str] = "default") -> Generator:
@@ -57,17 +57,12 @@ class Generator(nn.Module):
         if not path.is_file():
             raise InputError(f"the generator {path} does not exist")
         try:
-            with safe_open(path, "pt") as file:
-                header = json.loads((file.metadata() or {})[_KEY])
-                if header["version"] != FORMAT_VERSION:
-                    version = header["version"]
-                    raise InputError(f"its format is version {version}, and this release reads {FORMAT_VERSION}")
-                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
+            header, tensors = read_tensors(path, _KEY, FORMAT_VERSION)
             if not all(value.isfinite().all() for value in tensors.values()):
                 raise InputError("some of its weights are not finite")
             with torch.device("meta"):  # so that a wrong header costs no memory
                 generator = cls(Architecture(**header["architecture"]))
             generator.load_state_dict(tensors, assign=True)
-        except (SafetensorError, KeyError, ValueError, TypeError, RuntimeError) as error:
+        except DAMAGE as error:
             raise InputError(f"{path} is damaged or not a generator: {str(error)[:200]}") from error
         return generator.float().eval().requires_grad_(False)

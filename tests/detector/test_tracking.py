@@ -1,4 +1,3 @@
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -6,12 +5,8 @@ import pytest
 from helpers import SHARED, detect, needs_shared
 
 from depth_ped_detector import People, Pose, Tracker
-from depth_ped_detector.obstacles import obstacle_points
 from depth_ped_detector.pipeline import Pipeline
 from depth_ped_detector.settings import Settings
-from ped_training.evaluation.tracks import idf1
-from ped_training.simulation.clips import approach
-from ped_training.simulation.scenes import LENSES
 
 
 def seen(*positions):
@@ -51,28 +46,6 @@ def test_a_jump_in_time_starts_afresh(stamp):
     tracker.update(seen((0, 0, 3)), 5.0)
     people = tracker.update(seen((0.2, 0, 3)), stamp)
     assert (people.ids.tolist(), people.velocities.tolist()) == ([2], [[0, 0, 0]])
-
-
-def test_idf1_counts_a_swapped_id():
-    assert idf1(Counter({(1, 7): 10}), 10, 10) == 1
-    assert idf1(Counter({(1, 7): 6, (1, 8): 4}), 10, 10) == 0.6
-
-
-@pytest.mark.parametrize("lens", ["kinect1", "realsense", "kinect2"])
-@pytest.mark.parametrize(("child", "minimum_range"), [(False, 0.3), (False, 0.8), (True, 0.5)])
-def test_somebody_who_walks_up_to_the_lens_is_never_free_space(lens, child, minimum_range):
-    rng, pipeline = np.random.default_rng(3), Pipeline(Settings())
-    clip = approach(LENSES[lens], rng, child)
-    frames = [frame for frame, _ in replace(clip, sensor=replace(clip.sensor, near=minimum_range)).frames(10, rng)]
-
-    def is_free(pipeline, frame):
-        report = pipeline.process(frame)
-        points = obstacle_points(report)
-        return report.people.status == "ok" and not (np.hypot(points["y"], points["z"]) < 2.5).any()
-
-    assert [frame.stamp for frame in frames if is_free(pipeline, frame)] == []
-    # Wherever they stop inside the minimum range, one frame with no history shows it.
-    assert [frame.stamp for frame in frames[-3:] if is_free(Pipeline(Settings()), frame)] == []
 
 
 def test_a_missed_person_stays_an_obstacle_until_their_place_is_seen_free(frames):

@@ -3,7 +3,8 @@ import json
 import cv2
 import numpy as np
 import pytest
-from helpers import BAD_DEPTH, BAG_MESSAGES, DEMO_BAG, assert_one_line_error, command, detect, write_bag
+from forms import BAD_DEPTH
+from helpers import BAG_MESSAGES, DEMO_BAG, assert_one_line_error, command, detect, write_bag
 
 from depth_ped_detector import InputError
 from depth_ped_detector.io.bag import Bag

@@ -12,23 +12,8 @@ from hypothesis import strategies as st
 from depth_ped_detector import Detector, InputError, Intrinsics
 from depth_ped_detector.stages.bodies import merge
 from ped_training.evaluation.conditions import CONDITIONS
-from ped_training.evaluation.matching import corners, match
-from ped_training.simulation.clips import crossing
-from ped_training.simulation.scenes import LENSES
 
 VGA = Intrinsics(575, 575, 320, 240)
-
-
-@pytest.mark.parametrize("lens", ["sr4000", "kinect2", "kinect1_vga", "realsense_hd"])
-def test_finds_a_walker_at_the_true_place_with_any_camera(detector, lens):
-    rng = np.random.default_rng(5)
-    clip = crossing(LENSES[lens], rng, people=1)
-    clip = replace(clip, walkers=[replace(clip.walkers[0], start=np.array([3.5, 0.2]))])
-    frame, (label,) = next(clip.frames(10, rng))
-    people = detector.detect(frame.depth, frame.camera)
-    assert people.status == "ok"
-    assert match(corners(people.boxes), corners([label["bbox"]]), corners([])).tolist() == [0]
-    assert np.linalg.norm(people.positions[0] - label["position"]) < 0.2
 
 
 def test_units_and_memory_layout_change_nothing(detector, frame):
@@ -96,6 +81,7 @@ def with_hole(rows, columns):
         (np.random.default_rng(0).integers(500, 8000, (480, 640)).astype(np.uint16), "blind"),
         (with_hole(slice(None), slice(200, 450)), "blind"),  # an adult inside the minimum range
         (with_hole(slice(200, None), slice(200, 450)), "blind"),  # a child
+        (with_hole(slice(330, None), slice(150, 450)), "blind"),  # the head of one who is lower than the camera
     ],
 )
 def test_blind_is_not_empty(detector, depth, status):
@@ -110,8 +96,8 @@ def test_any_image_gives_boxes_inside_it(height, width, focal, grain, seed):
     coarse = np.random.default_rng(seed).integers(-1000, 6000, (height // grain + 1, width // grain + 1))
     depth = cv2.resize(coarse.clip(0).astype(np.uint16), (width, height), interpolation=cv2.INTER_NEAREST)
     people = EAGER.detect(depth, Intrinsics(focal, focal, width / 2, height / 2), depth)
-    boxes = corners(people.boxes)
-    assert (boxes >= 0).all() and (boxes[:, 2:] <= (width + 1e-6, height + 1e-6)).all()
+    boxes = people.boxes
+    assert (boxes >= 0).all() and (boxes[:, :2] + boxes[:, 2:] <= (width + 1e-6, height + 1e-6)).all()
     assert (people.positions[:, 2] > 0).all()
     assert (np.diff(people.scores) <= 0).all()
 

@@ -3,19 +3,8 @@
 import cv2
 import numpy as np
 import pytest
-from helpers import (
-    BAD_DEPTH,
-    BAG_MESSAGES,
-    DEPTH_FORMS,
-    INFO_FORMS,
-    INTENSITY_FORMS,
-    SHARED,
-    assert_same_places,
-    changed,
-    encode_rvl,
-    needs_shared,
-    radial,
-)
+from forms import BAD_DEPTH, DEPTH_FORMS, INFO_FORMS, INTENSITY_FORMS, changed, encode_rvl
+from helpers import BAG_MESSAGES, SHARED, assert_same_places, needs_shared, radial
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays

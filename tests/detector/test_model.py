@@ -2,11 +2,17 @@ from importlib import resources
 
 import numpy as np
 import pytest
+from helpers import ROOT
 
 from depth_ped_detector import Detector, InputError
 from depth_ped_detector.model import Model
 
 SHIPPED = resources.files("depth_ped_detector.models") / "default.npz"
+
+
+def test_a_model_that_the_first_release_stored_still_finds_its_people(frame):
+    people = Detector(ROOT / "tests" / "stored" / "detector-v1.npz").detect(frame.depth, frame.camera, frame.intensity)
+    assert len(people) == 3
 
 
 def test_a_saved_model_detects_the_same(detector, frame, tmp_path):

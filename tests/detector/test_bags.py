@@ -3,7 +3,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import BAD_DEPTH, BAG_MESSAGES, DEMO_BAG, DEPTH_FORMS, TOPICS, doubled, write_bag
+from forms import BAD_DEPTH, DEPTH_FORMS
+from helpers import BAG_MESSAGES, DEMO_BAG, TOPICS, doubled, write_bag
 from rosbags.convert import convert
 
 from depth_ped_detector import InputError

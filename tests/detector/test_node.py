@@ -6,19 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import (
-    BAD_DEPTH,
-    DEPTH_FORMS,
-    INFO_FORMS,
-    INTENSITY_FORMS,
-    assert_one_line_error,
-    assert_same_places,
-    command,
-    detect,
-    doubled,
-    radial,
-    write_bag,
-)
+from forms import BAD_DEPTH, DEPTH_FORMS, INFO_FORMS, INTENSITY_FORMS
+from helpers import assert_one_line_error, assert_same_places, command, detect, doubled, radial, write_bag
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.srv import DescribeParameters, SetParameters

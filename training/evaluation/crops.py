@@ -1,0 +1,86 @@
+"""The paper's samples: windows that fit a whole person's box, and random windows without anybody."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from depth_ped_detector.camera import Intrinsics
+from depth_ped_detector.io.datasets import DepthDataset
+from depth_ped_detector.stages.descriptors import HDD
+from depth_ped_detector.stages.images import as_grey
+from depth_ped_detector.stages.view import fine_hdd, fine_hog
+
+from ..fitting.examples import Arrays, Example
+from .matching import corners
+
+HDDS = {
+    f"HDD {bins} bins {degrees}°": replace(HDD, bins=bins, degrees=degrees)
+    for bins in (9, 18)
+    for degrees in (180, 360)
+}
+_STATURE_M = 1.72  # every person fills a window as one of this height would
+Crops = tuple[np.ndarray, Intrinsics]  # anchors, and the camera that gives their windows' size
+
+
+def _fitted(box: np.ndarray, distance: float) -> Crops:
+    focal = (box[3] - box[1]) / _STATURE_M * distance
+    return np.array([[(box[0] + box[2]) / 2, box[1], distance]]), Intrinsics(focal, focal, 0, 0)
+
+
+def _free(u: np.ndarray, v: np.ndarray, z: np.ndarray, camera: Intrinsics, boxes: np.ndarray) -> Crops:
+    """Windows around these points, but for those whose body would touch a box."""
+    half = np.outer(1 / z, (0.3 * camera.fx, _STATURE_M / 2 * camera.fy))[:, None]
+    centres = np.column_stack([u, v])[:, None]
+    touches = ((centres + half >= boxes[:, :2]) & (centres - half <= boxes[:, 2:])).all(2).any(1)
+    return np.column_stack([u, v - half[:, 0, 1], z])[~touches], camera
+
+
+def people(example: Example) -> list[Crops]:
+    return list(map(_fitted, example.boxes[example.whole], example.distances[example.whole]))
+
+
+def background(example: Example, count: int, seed: int) -> Crops:
+    """Random pixels, each in the middle of a window at its own depth."""
+    depth, camera = example.view.depth, example.view.camera
+    rng = np.random.default_rng([seed, int(depth.sum())])
+    u, v = rng.integers(depth.shape[1], size=8 * count), rng.integers(depth.shape[0], size=8 * count)
+    z = depth[v, u] / 1000
+    keep = (z > 1) & (z < min(example.labelled_within, 7))
+    anchors, _ = _free(u[keep], v[keep], z[keep], camera, np.vstack([example.boxes, example.ignored_boxes]))
+    return anchors[:count], camera
+
+
+def describe(depth: np.ndarray | None, grey: np.ndarray | None, crops: Sequence[Crops], parts: Sequence[str]) -> Arrays:
+    def one(part: str, anchors: np.ndarray, camera: Intrinsics) -> np.ndarray:
+        anchors, image = anchors.astype(np.float32), grey if part == "HOG" else depth
+        assert image is not None
+        return fine_hog(image, anchors, camera) if part == "HOG" else fine_hdd(image, anchors, camera, HDDS[part])
+
+    return {part: np.concatenate([one(part, *crop) for crop in crops]) for part in parts}
+
+
+def photographed(datasets: Sequence[DepthDataset], negatives: int) -> tuple[np.ndarray, np.ndarray]:
+    """HOG of the upright people in colour data sets, mirrored too, and of at most this many other windows."""
+    per_picture = -(-negatives // sum(map(len, datasets)))
+    pairs = [pair for dataset in datasets for pair in _photographed(dataset, per_picture)]
+    found, others = (np.concatenate(side).astype(np.float16) for side in zip(*pairs, strict=True))
+    return found, others
+
+
+def _photographed(dataset: DepthDataset, negatives: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    rng = np.random.default_rng(0)
+    for index, image in enumerate(dataset.images):
+        grey, labels = dataset.picture(index, cv2.IMREAD_GRAYSCALE), dataset.people[image["id"]]
+        (height, width), boxes = grey.shape, corners([label["bbox"] for label in labels])
+        sizes = boxes[:, 2:] - boxes[:, :2]
+        clear = np.array([not label["iscrowd"] and label.get("visibility", 1) > 0.8 for label in labels], bool)
+        upright = boxes[clear & (sizes[:, 1] > 70) & (sizes[:, 1] > 1.8 * sizes[:, 0])]
+        for picture, own in ((grey, upright), (grey[:, ::-1], np.abs(upright[:, [2, 1, 0, 3]] - (width, 0, width, 0)))):
+            spots = rng.uniform((0, 0, 1), (width, height, 4), (negatives * (picture is grey), 3))
+            others = _free(
+                spots[:, 0], spots[:, 1], spots[:, 2], Intrinsics(height / _STATURE_M, height / _STATURE_M, 0, 0), boxes
+            )
+            hog = describe(None, as_grey(picture), [*(_fitted(box, 1) for box in own), others], ["HOG"])["HOG"]
+            yield hog[: len(own)], hog[len(own) :]
