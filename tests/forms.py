@@ -110,7 +110,7 @@ INTENSITY_FORMS = {
     "float amplitude": lambda out, f: _raw(out, f, f.intensity / np.float32(300), "32FC1"),
     "JPEG": lambda out, f: _compressed(out, f, "mono8; jpeg compressed ", _encoded(".jpg", f.intensity)),
     "16-bit PNG": lambda out, f: _compressed(
-        out, f, "mono16; png compressed ", _encoded(".png", f.intensity * np.uint16(200))
+        out, f, "mono16; png compressed ", _encoded(".png", f.intensity.astype(np.uint16) * 200)
     ),
 }
 

@@ -22,7 +22,7 @@ from depth_ped_detector.ros.harness import Harness
 from depth_ped_detector.ros.types import is_installed, make_message, message_class
 
 OUT = Messages(make_message)
-DOMAINS = itertools.count(1 + os.getpid() % 50)
+DOMAINS = itertools.count(int(os.environ.get("FIRST_ROS_DOMAIN", 1)))  # runs side by side start 30 apart
 STAMPS = itertools.count(10**10, 10**8)
 needs_tf2 = pytest.mark.skipif(not is_installed("tf2_ros"), reason="tf2 comes only with a ROS distribution")
 

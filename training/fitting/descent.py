@@ -38,8 +38,9 @@ def descent(
         for matrix, value in zip(matrices, filters, strict=True):
             assert value.grad is not None
             matrix.grad = _as_matrix(value.grad)
-        for stepper in (*optimisers, *schedules):
-            stepper.step()
+        for schedule in schedules:
+            schedule.optimizer.step()
+            schedule.step()
 
     return descend
 

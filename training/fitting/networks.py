@@ -147,7 +147,7 @@ def fit_networks(
     networks.to(device.handle, memory_format=torch.channels_last)  # type: ignore[call-overload]
     steps = max(samples // _BATCH, 10)
     originals = copy.deepcopy(networks).requires_grad_(False)
-    hidden = [layer.weight for net in (screen, verifier) for layer in net[:-1] if isinstance(layer, nn.Conv2d)]
+    hidden = [layer.weight for net in (screen, verifier) for layer in list(net)[:-1] if isinstance(layer, nn.Conv2d)]
     descend = descent(networks, steps, _ADAPTING_RATE, decay=0) if base else descent(networks, steps, filters=hidden)
     channels = torch.from_numpy(CODE_CHANNELS).to(device.handle)
     tensors = {name: torch.from_numpy(values).to(device.handle) for name, values in patches.items()}

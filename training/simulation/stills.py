@@ -110,7 +110,7 @@ def _fill(stage: Stage, scenes: str, actors: list[Actor], pieces: list[Mesh], fu
         return
     people, grouping = rng.choice(7, p=(0.08, 0.2, 0.22, 0.2, 0.14, 0.1, 0.06)), 0.3
     if scenes == "crowded":
-        people, grouping, furniture = rng.integers(6, 21), 0.7, furniture // 3
+        people, grouping, furniture = int(rng.integers(6, 21)), 0.7, furniture // 3
     stage.add_people([actors[i] for i in rng.integers(len(actors), size=people)], rng, grouping)
     stage.add_furniture([pieces[i] for i in rng.integers(len(pieces), size=furniture)], rng)
 

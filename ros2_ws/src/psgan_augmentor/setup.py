@@ -8,6 +8,7 @@ setup(
     name=NAME,
     version="0.1.0",
     packages=find_packages(),
+    extras_require={"test": ["pytest"]},
     package_data={f"{NAME}.models": ["*.safetensors", "*.md"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),

@@ -36,7 +36,7 @@ def load_kernels(detector: Detector, tell: Callable[[str], None]) -> None:
         with event.install_listener("numba:compile", _RefuseToCompile()):
             _touch_kernels(detector)
     except _NotCachedError:
-        tell("Compiling the kernels before subscribing. This happens once, and takes about 15 s")
+        tell("Compiling the kernels before subscribing. This happens once, and takes about 30 s")
         # In a process of its own, because the compiler keeps over 100 MB for good.
         subprocess.run([sys.executable, "-m", __name__], capture_output=True)
         _touch_kernels(detector)
