@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from depth_ped_detector import Detector, InputError, Intrinsics
 from depth_ped_detector.stages.bodies import merge
+from depth_ped_detector.stages.simd import kernel
 from ped_training.evaluation.conditions import CONDITIONS
 
 VGA = Intrinsics(575, 575, 320, 240)
@@ -127,3 +128,7 @@ def test_detecting_imports_neither_torch_nor_ros():
     modules = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert "numba" in modules
     assert not {"torch", "rclpy", "rosbags", "sklearn"} & set(modules)
+
+
+def test_a_kernel_that_has_nowhere_to_be_cached_still_runs():
+    assert kernel(eval("lambda x: 2 * x"))(21) == 42  # it has no file, and so no cache folder

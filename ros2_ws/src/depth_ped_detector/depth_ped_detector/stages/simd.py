@@ -6,6 +6,7 @@ like scalar code and runs in registers; LLVM maps it to AVX-512, AVX2 or NEON.
 
 import operator
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,14 +17,19 @@ from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 16
 
-# With NumPy's error model a division has no zero check, which would block vectorisation.
-kernel = njit(cache=True, nogil=True, error_model="numpy")
-
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _SUMS = ir.VectorType(ir.IntType(32), LANES)
 _SHORTS = ir.VectorType(ir.IntType(16), LANES)
 _PAIRS = ir.VectorType(ir.IntType(16), 2 * LANES)
 _FUSABLE = ("contract",)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    # With NumPy's error model a division has no zero check, which would block vectorisation.
+    compiled = njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # no folder can be written: it compiles at every start
+        compiled.enable_caching()
+    return compiled
 
 
 class _LanesType(types.Type):
