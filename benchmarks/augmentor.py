@@ -1,28 +1,22 @@
 """Times the shipped generator beside the paper's, and `psgan augment` on a short and a long bag."""
 
 import json
-import os
-import subprocess
-import sys
-import tempfile
 import time
 from dataclasses import replace
-from itertools import cycle
 from pathlib import Path
 
 import cv2
 import numpy as np
-import typer
 
-from depth_ped_detector.console import run_command
-from depth_ped_detector.io.bag_writer import BagWriter, make_message
-from depth_ped_detector.io.messages import Messages
 from ped_training.evaluation.paintings import staged
 from ped_training.gan.presets import PRESETS
 from ped_training.simulation.scenes import LENSES
 from ped_training.simulation.sites import Site
 from psgan_augmentor.painting.generator import Generator
 from psgan_augmentor.painting.painter import Painter
+
+from .clock import run
+from .scenes import to_and_fro, write_bag
 
 
 def people_a_second(rounds: int = 5) -> None:
@@ -41,41 +35,16 @@ def people_a_second(rounds: int = 5) -> None:
     print(f"people a second: shipped {shipped:.0f}, paper {paper:.1f}, {shipped / paper:.1f} times")
 
 
-def write_bag(folder: Path, count: int) -> None:
-    """VGA colour and depth of a hall."""
-    site, messages = Site(1), Messages(make_message)
+def measure(scratch: Path, frames: int = 200) -> None:
+    """On VGA colour and depth of a hall. Times include the command's start."""
+    site = Site(1)
     site.lens = LENSES["kinect1_vga"]
-    frames = cycle([frame for frame, _ in site.frames(40, visit=0, people=0)])
-    with BagWriter(folder) as bag:
-        for index, frame in zip(range(count), frames, strict=False):
-            colour = cv2.applyColorMap(frame.intensity, cv2.COLORMAP_PINK)
-            frame = replace(frame, intensity=colour, stamp_ns=10**9 + index * 10**8)
-            for topic, message in messages.camera_messages(frame).items():
-                bag.write(f"/{topic}", frame.stamp_ns, message)
-
-
-def augment(bag: Path, output: Path) -> None:
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [Path(sys.executable).with_name("psgan"), "augment", bag, "-o", output], stderr=subprocess.DEVNULL
-    )
-    memory = os.wait4(process.pid, 0)[2].ru_maxrss / 1024
-    seconds = time.perf_counter() - start
-    counts = json.loads((output / "manifest.json").read_text())["counts"].values()
-    frames, people = (sum(split[name] for split in counts) for name in ("frames", "added labels"))
-    cost = f"{seconds:.1f} s, {frames / seconds:.1f} a second, {memory:.0f} MB"
-    print(f"{frames} frames, {people / frames:.2f} people each: {cost}")
-
-
-def measure(frames: int = 200) -> None:
-    """Times include the command's start."""
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        for count in (frames, 10 * frames):
-            write_bag(scratch / f"bag{count}", count)
-            augment(scratch / f"bag{count}", scratch / f"out{count}")
+    views = [replace(f, intensity=cv2.applyColorMap(f.intensity, cv2.COLORMAP_PINK)) for f, _ in site.frames(40, 0, 0)]
+    for count in (frames, 10 * frames):
+        bag, output = write_bag(scratch / f"hall {count}", to_and_fro(views, count, 10**8)), scratch / f"set {count}"
+        seconds, memory = run("psgan", "augment", bag, "-o", output)
+        counts = json.loads((output / "manifest.json").read_text())["counts"].values()
+        made, people = (sum(split[name] for split in counts) for name in ("frames", "added labels"))
+        cost = f"{seconds:.1f} s, {made / seconds:.1f} a second, {memory:.0f} MB"
+        print(f"psgan augment, {made} frames, {people / made:.2f} people each: {cost}")
     people_a_second()
-
-
-if __name__ == "__main__":
-    run_command(lambda: typer.run(measure))

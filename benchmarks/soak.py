@@ -1,4 +1,4 @@
-"""Feeds the real node for minutes, with malformed messages mixed in and the publisher restarted."""
+"""The node's latency and memory over a long run."""
 
 import os
 import time
@@ -9,9 +9,7 @@ from typing import Any
 
 import numpy as np
 import psutil
-import typer
 
-from depth_ped_detector.console import run_command
 from depth_ped_detector.io.images import stamp_ns
 from depth_ped_detector.io.messages import Messages
 from depth_ped_detector.io.sources import open_frames
@@ -19,11 +17,14 @@ from depth_ped_detector.ros.harness import Harness
 from depth_ped_detector.ros.types import make_message
 from depth_ped_detector.settings import Settings
 
+from .node import cpu_seconds
+
 BAD_EVERY = 100
 FAULTS: list[dict[str, Any]] = [{"encoding": "yuv422"}, {"step": 3}, {"height": 4000}, {"width": 0}]
 
 
 def soak(bag: Path, minutes: float = 10, rate: float = 30) -> None:
+    """Feeds the node from a bag for minutes, with malformed messages and restarts of the publisher."""
     messages = Messages(make_message)
     with open_frames(bag, Settings()) as source:
         frames = list(islice(source, 100))
@@ -45,7 +46,7 @@ def soak(bag: Path, minutes: float = 10, rate: float = 30) -> None:
 
         node.listeners["obstacles"].callback = on_result
         node.pause(0.5)
-        due, cpu = time.perf_counter(), sum(process.cpu_times()[:2])
+        due, cpu = time.perf_counter(), cpu_seconds(node.process)
         for index, camera in enumerate(islice(scene, total)):
             if index in (total // 3, 2 * total // 3):
                 player.close()
@@ -66,7 +67,7 @@ def soak(bag: Path, minutes: float = 10, rate: float = 30) -> None:
             due += 1 / rate
             node.pause(max(due - time.perf_counter(), 1e-4))
         node.pause(1)
-        cpu = sum(process.cpu_times()[:2]) - cpu
+        cpu = cpu_seconds(node.process) - cpu
         figures = {pair.key: pair.value for pair in node.heard["/diagnostics"][-1].status[0].values}
         print(f"good frames: {total} sent, {len(latencies)} answered, {figures['dropped_frames']} counted as dropped")
         print(f"malformed: {len(memory)} sent, {figures['bad_frames']} counted")
@@ -78,7 +79,3 @@ def soak(bag: Path, minutes: float = 10, rate: float = 30) -> None:
         print(f"node CPU: {1000 * cpu / len(latencies):.1f} ms for each answered frame")
         print(f"memory: {memory[len(memory) // 10]:.0f} MB after a tenth, {memory[-1]:.0f} MB at the end")
         print(f"exit status after Ctrl-C: {node.interrupt()}")
-
-
-if __name__ == "__main__":
-    run_command(lambda: typer.run(soak))
