@@ -38,7 +38,15 @@ def _free(u: np.ndarray, v: np.ndarray, z: np.ndarray, camera: Intrinsics, boxes
 
 
 def people(example: Example) -> list[Crops]:
-    return list(map(_fitted, example.boxes[example.whole], example.distances[example.whole]))
+    """Centred on the trunk: a swinging arm moves a box's middle."""
+    found = []
+    for box, distance in zip(example.boxes[example.whole], example.distances[example.whole], strict=True):
+        (anchors, camera), (left, top, right, bottom) = _fitted(box, distance), box.clip(0).astype(int)
+        upper = example.view.depth[top : (top + bottom) // 2, left:right] / 1000
+        if len(columns := np.nonzero(np.abs(upper - distance) < 0.25)[1]):
+            anchors[0, 0] = left + np.median(columns)
+        found.append((anchors, camera))
+    return found
 
 
 def background(example: Example, count: int, seed: int) -> Crops:

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -98,7 +99,8 @@ def _run(
     parts, rng = sorted({part for parts in curves.values() for part in parts}), np.random.default_rng(0)
     negatives = round(TRAINING_NEGATIVES * scale)
     per_frame = -(-negatives // len(training))
-    windows = harvest(training, partial(_training_windows, parts, per_frame), "Training windows")
+    mirrored = [replace(entry, variant=1) for entry in training if any(entry.dataset.people.values())]
+    windows = harvest(training + mirrored, partial(_training_windows, parts, per_frame), "Training windows")
     people, background = (rng.permutation(np.flatnonzero(windows["is_person"] == side)) for side in (1, 0))
     if not len(people):
         raise InputError("the training sets have nobody marked `whole`")
