@@ -3,11 +3,11 @@
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from .console import PASS_THROUGH, command_group, progress, run_command, say
+from .console import PASS_THROUGH, command_group, options_of, progress, run_command, say
 from .errors import InputError
 from .settings import HELP, Settings
 
@@ -20,38 +20,24 @@ Topic = Annotated[str, typer.Option(help="Found in the bag if not given.", show_
 
 
 @app.command()
+@options_of(Settings, "model", "min_score", "radial_depth", "fixed_frame", "camera", "camera_height", "camera_pitch")
 def detect(
     source: Input,
     output: Annotated[
         str, typer.Option("--output", "-o", help="A JSON Lines file; a name with no suffix becomes a bag folder.")
     ] = "-",
-    model: Annotated[str, typer.Option(help=HELP["model"])] = Settings.model,
-    min_score: Annotated[float, typer.Option(help=HELP["min_score"])] = Settings.min_score,
     intensity: Annotated[bool, typer.Option(help=HELP["use_intensity"])] = Settings.use_intensity,
     video: Annotated[Path | None, typer.Option(help="Also draw the result into this video file.")] = None,
     depth_topic: Topic = "",
     info_topic: Topic = "",
     intensity_topic: Topic = "",
     intrinsics: Annotated[str, typer.Option(metavar="FX,FY,CX,CY", help="For a bag without camera info.")] = "",
-    radial_depth: Annotated[bool, typer.Option(help=HELP["radial_depth"])] = Settings.radial_depth,
-    fixed_frame: Annotated[str, typer.Option(help=HELP["fixed_frame"])] = Settings.fixed_frame,
-    camera: Annotated[str, typer.Option(help="`gazebo` for a bag whose depth frame has x forward.")] = Settings.camera,
-    camera_height: Annotated[float, typer.Option(help=HELP["camera_height"])] = Settings.camera_height,
-    camera_pitch: Annotated[float, typer.Option(help=HELP["camera_pitch"])] = Settings.camera_pitch,
+    **options: Any,
 ) -> None:
     """Detect and track people in a bag or a depth data set."""
-    settings = Settings(
-        camera=camera,
-        model=model,
-        min_score=min_score,
-        use_intensity=intensity,
-        radial_depth=radial_depth,
-        fixed_frame=fixed_frame,
-        camera_height=camera_height,
-        camera_pitch=camera_pitch,
-    )
+    settings = Settings(use_intensity=intensity, **options)
     target = None if output == "-" else Path(output)
-    _refuse_to_overwrite_inputs([target, video], source, Path(model))
+    _refuse_to_overwrite_inputs([target, video], source, Path(settings.model))
 
     from .camera import Intrinsics
     from .io import results

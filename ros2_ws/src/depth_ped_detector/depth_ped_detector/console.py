@@ -42,13 +42,13 @@ def progress(
         bar.update(task, completed=1, total=1)
 
 
-def options_of(kind: type[Options]) -> Callable[[Command], Command]:
-    """Turns a command's `**options` into one option for each setting."""
+def options_of(kind: type[Options], *only: str) -> Callable[[Command], Command]:
+    """Turns a command's `**options` into one option for each setting, or for `only` these."""
     import typer
 
     def decorate(command: Command) -> Command:
         own = [p for p in signature(command).parameters.values() if p.kind is not Parameter.VAR_KEYWORD]
-        for setting in fields(kind):
+        for setting in (setting for setting in fields(kind) if not only or setting.name in only):
             choices = "|".join(setting.metadata["choices"]) or None
             option = typer.Option("--" + setting.name.replace("_", "-"), help=setting.metadata["help"], metavar=choices)
             annotation = Annotated[type(setting.default), option]  # type: ignore[valid-type]
