@@ -1,6 +1,5 @@
 """Stopwatches."""
 
-import os
 import subprocess
 import sys
 import time
@@ -8,6 +7,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
+
+# A child's peak memory counts its parent's, so the parent must be small.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def in_turns(calls: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
@@ -23,9 +30,9 @@ def in_turns(calls: Mapping[str, Callable[[], object]], rounds: int) -> dict[str
 
 def run(program: str, *arguments: object) -> tuple[float, float]:
     """The seconds and peak megabytes of one of the environment's commands."""
-    command, start = [str(Path(sys.executable).with_name(program)), *map(str, arguments)], time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    command = [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
+    timed = subprocess.run([sys.executable, "-c", _LAUNCHER, *command], capture_output=True, text=True)
+    if timed.returncode:
+        raise RuntimeError(f"{command} failed: {timed.stderr[-2000:]}")
+    seconds, kilobytes = map(float, timed.stdout.split())
+    return seconds, kilobytes / 1024

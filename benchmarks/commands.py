@@ -1,12 +1,12 @@
 """`--help`, and `depth-ped detect` beside reading and detecting alone. Times include each process's start."""
 
-from functools import partial
 from pathlib import Path
+from statistics import median
 
 from tests.forms import DEPTH_FORMS
 
 from . import floors
-from .clock import in_turns, run
+from .clock import run
 from .scenes import CAMERAS, render, to_and_fro, write_bag
 
 _FORMS = [name for name in DEPTH_FORMS if name.endswith(("infinities", "PNG", "RVL", "TIFF"))]
@@ -20,9 +20,8 @@ def _compare(name: str, bag: Path, frames: int) -> None:
 
 
 def measure(scratch: Path, frames: int = 300) -> None:
-    helps = {program: partial(run, program, "--help") for program in ("depth-ped", "psgan", "ped-train")}
-    for program, milliseconds in in_turns(helps, 5).items():
-        print(f"{program} --help: {milliseconds / 1000:.2f} s")
+    for program in ("depth-ped", "psgan", "ped-train"):
+        print(f"{program} --help: {median(run(program, '--help')[0] for _ in range(5)):.2f} s")
     for camera in CAMERAS:
         for scene in ("empty", "crowd of 20"):
             bag = write_bag(scratch / f"{scene} {camera}", to_and_fro(render(scene, camera, 10), frames))

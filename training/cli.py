@@ -78,7 +78,7 @@ def svm(
 def rebuild(
     recorded: Annotated[Path, typer.Argument(help="The folder with people-train, silhouettes and empty-train.")],
     output: ModelFile,
-    work: Annotated[Path, typer.Option(help="Where the simulated frames go: about 4 GB.")] = Path("out/rebuild"),
+    work: Annotated[Path, typer.Option(help="Where the simulated frames go: about 5 GB.")] = Path("out/rebuild"),
 ) -> None:
     """Rebuild the shipped model from its seed."""
     from .shipped import training_data

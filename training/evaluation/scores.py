@@ -34,6 +34,14 @@ GROUPS: dict[str, Callable[[Label], bool]] = {
     "bending or crouching": lambda label: label.get("posture") in ("bending", "crouching"),
     "lying": lambda label: label.get("posture") == "lying",
 }
+_HARD = ("within 1.2 m", "head out of view", "children", "seated or in a wheelchair", "lying")
+
+
+def _in_the_open(belongs: Callable[[Label], bool]) -> Callable[[Label], bool]:
+    return lambda label: belongs(label) and label.get("uncovered", 0) >= 0.8 and label.get("distance_m", 0) <= 5
+
+
+GROUPS |= {f"{name}, in the open within 5 m": _in_the_open(GROUPS[name]) for name in _HARD}
 
 
 @dataclass(frozen=True, eq=False)
