@@ -32,7 +32,7 @@ class Mailbox:
         self._intensities: deque[Any] = deque(maxlen=8)
         self._unpaired: tuple[Any, float] | None = None
         self._misses = 0
-        self._closed = False
+        self._closed = self._awaits_intensity = False
 
     def put_depth(self, message: Any) -> None:
         with self._changed:
@@ -51,7 +51,8 @@ class Mailbox:
             self._intensities.append(message)
             if self._unpaired and time.monotonic() < self._unpaired[1] and partner(self._unpaired[0], [message]):
                 self._misses = 0  # it would have been worth the wait
-            self._changed.notify()
+            if self._awaits_intensity:  # waking a thread costs more than the rest of this
+                self._changed.notify()
 
     def close(self) -> None:
         with self._changed:
@@ -76,7 +77,9 @@ class Mailbox:
                 return self._closed or overtaken or partner(depth, self._intensities) is not None
 
             if self._misses < _PATIENCE and self._expects_intensity():
+                self._awaits_intensity = True
                 self._changed.wait_for(settled, deadline - time.monotonic())
+                self._awaits_intensity = False
             intensity = partner(depth, self._intensities)
             self._misses = self._misses + self._expects_intensity() if intensity is None else 0
             self._unpaired = (depth, deadline) if intensity is None else None

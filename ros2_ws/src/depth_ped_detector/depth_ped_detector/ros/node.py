@@ -8,6 +8,7 @@ import rclpy
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.publisher import PublisherEventCallbacks
 
 from ..console import run_command
 from ..errors import InputError
@@ -48,11 +49,16 @@ class DetectorNode(LifecycleNode):
         self._verdict, self._told_at = (OK, ""), 0.0
 
         # These two speak in every state: a node that isn't active is blind too.
-        self._diagnostics = self.create_publisher(message_class("diagnostic_msgs/DiagnosticArray"), "/diagnostics", 10)
-        self._stop = self.create_publisher(message_class("sensor_msgs/PointCloud2"), "~/stop", 1)
+        self._diagnostics = self._offer("diagnostic_msgs/DiagnosticArray", "/diagnostics", 10)
+        self._stop = self._offer("sensor_msgs/PointCloud2", "~/stop", 1)
         self._stop_points = stop_points()
         # On the steady clock, because simulated time stops when a bag or a simulator does.
         self.create_timer(_WATCHDOG_S, self._watch, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def _offer(self, kind: str, topic: str, depth: int) -> Any:
+        # The executor would poll each QoS event at every message. A subscriber that doesn't fit warns by itself.
+        events = PublisherEventCallbacks(use_default_callbacks=False)
+        return self.create_publisher(message_class(kind), topic, depth, event_callbacks=events)
 
     def start(self) -> None:
         if self.trigger_configure() != TransitionCallbackReturn.SUCCESS:
@@ -69,7 +75,7 @@ class DetectorNode(LifecycleNode):
         load_kernels(self._pipeline.detector, self.get_logger().info)
         for name, kind in OUTPUTS.items():
             if is_installed(package := kind.partition("/")[0]):
-                self._outputs[name] = self.create_publisher(message_class(kind), f"~/{name}", 10)
+                self._outputs[name] = self._offer(kind, f"~/{name}", 10)
             else:
                 self.get_logger().info(f"~/{name} is off: {package} is not installed")
         return TransitionCallbackReturn.SUCCESS
