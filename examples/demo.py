@@ -23,7 +23,7 @@ def demo(bag: Path, output: Path = Path("out/demo")) -> None:
         Harness(domain=1 + os.getpid() % 100) as node,
         video(output / "demo.mp4", frames.rate()) as write,
     ):
-        say("Starting the node. Its first start compiles the kernels, which takes about 15 s.")
+        say("Starting the node. Its first start compiles the kernels, which takes about 30 s.")
         node.listen("poses", "obstacles", "debug_image")
         player = node.connect(frames.has_intensity())
         for frame in progress(frames, "Playing", len(frames)):

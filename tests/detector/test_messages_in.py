@@ -29,7 +29,8 @@ def places(detector, frame):
 @pytest.mark.parametrize("form", DEPTH_FORMS)
 def test_depth_forms(detector, frame, form):
     decoded = build_frame(DEPTH_FORMS[form](BAG_MESSAGES, frame), info_of(frame), None, "depth", False)
-    assert_same_places(places(detector, decoded), places(detector, frame))
+    # Inverse depth is lossy, and may move an anchor.
+    assert_same_places(places(detector, decoded), places(detector, frame), 0.06 if "inverse" in form else 0.03)
     assert np.abs(np.where(decoded.depth == 65535, 0, decoded.depth) - frame.depth.astype(int)).max() <= (
         6 if "inverse" in form else 0
     )

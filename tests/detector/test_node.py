@@ -156,9 +156,13 @@ def test_compressed_topics_with_a_latched_info_and_best_effort_images(frame, exp
             ir.publish(INTENSITY_FORMS["JPEG"](OUT, now := fresh(frame)))
             depth.publish(form(OUT, now))
 
-        for form in DEPTH_FORMS.values():
+        for name, form in DEPTH_FORMS.items():
             if hasattr(form(OUT, frame), "format"):
-                assert_same_places(places(await_poses(node, lambda form=form: send(form))), expected)
+                assert_same_places(
+                    places(await_poses(node, lambda form=form: send(form))),
+                    expected,
+                    0.06 if "inverse" in name else 0.03,
+                )
         assert (
             await_status(node, OK, keep=lambda: (send(DEPTH_FORMS["compressed PNG"]), node.pause(0.05)))["intensity"]
             == "True"
