@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BAG ?= examples/demo_bag
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 ROS_INSTALL = ros2_ws/.venv/bin/python -m pip install "numpy==$$($(PYTHON) -c 'import numpy; print(numpy.__version__)')"
 # Through the environment, so that a path with spaces or quotes stays one word.
 export BAG
