@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from depth_ped_detector import Detector
-from depth_ped_detector.frame import Frame
 from depth_ped_detector.io.datasets import DepthDataset
+from depth_ped_detector.sensing.frame import Frame
 from ped_training.evaluation.conditions import CONDITIONS
 from ped_training.evaluation.peers import FastestDet, opencv_hog
 from ped_training.evaluation.scores import Outcome, average_precision, run_detector

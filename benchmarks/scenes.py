@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from depth_ped_detector.camera import Pose
-from depth_ped_detector.frame import Frame
+from depth_ped_detector.geometry.pose import Pose
 from depth_ped_detector.io.bag_writer import BagWriter, make_message
 from depth_ped_detector.io.messages import Messages
+from depth_ped_detector.sensing.frame import Frame
 from ped_training.simulation.cast import upright_actors
 from ped_training.simulation.clips import hall
 from ped_training.simulation.scenes import LENSES, Stage

@@ -8,7 +8,7 @@ import typer
 
 from depth_ped_detector import Pose
 from depth_ped_detector.console import run_command
-from depth_ped_detector.files import write_image
+from depth_ped_detector.pictures import write_image
 from ped_training.evaluation.paintings import contact_sheet, painted_portrait, staged
 from ped_training.simulation.clips import hall
 from ped_training.simulation.scenes import LENSES

@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from depth_ped_detector import Intrinsics, Pose
-from depth_ped_detector.frame import Frame
+from depth_ped_detector.sensing.frame import Frame
 from psgan_augmentor.job import Job
 from psgan_augmentor.render.mesh import Mesh, box
 from psgan_augmentor.render.raster import Canvas

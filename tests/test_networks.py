@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from depth_ped_detector.stages.windows import CODE_CHANNELS
+from depth_ped_detector.detect.windows import CODE_CHANNELS
 from ped_training.fitting.networks import SCREEN, VERIFIER, build_network, export_network
 
 

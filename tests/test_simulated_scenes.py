@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from depth_ped_detector import Pose
-from depth_ped_detector.obstacles import obstacle_points
+from depth_ped_detector.io.obstacles import obstacle_points
 from depth_ped_detector.pipeline import Pipeline
 from depth_ped_detector.settings import Settings
 from ped_training.evaluation.matching import corners, match

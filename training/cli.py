@@ -59,8 +59,8 @@ def svm(
     seed: Seed = 0,
 ) -> None:
     """Train a detector, or adapt one to a site."""
+    from depth_ped_detector.detect.model import Model
     from depth_ped_detector.files import replacing
-    from depth_ped_detector.model import Model
 
     from .devices import Device
     from .fitting import adaptation, detector

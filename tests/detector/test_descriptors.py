@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from depth_ped_detector import Intrinsics
-from depth_ped_detector.stages.descriptors import HDD, HOG, from_lanes
-from depth_ped_detector.stages.images import as_millimetres
-from depth_ped_detector.stages.view import fine_hdd
+from depth_ped_detector.detect.features import fine_hdd
+from depth_ped_detector.kernels.histograms import HDD, HOG, from_lanes
+from depth_ped_detector.sensing.images import as_millimetres
 
 
 def describe(descriptor, windows):

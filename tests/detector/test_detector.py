@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from depth_ped_detector import Detector, InputError, Intrinsics
-from depth_ped_detector.stages.bodies import merge
-from depth_ped_detector.stages.simd import kernel
+from depth_ped_detector.detect.bodies import merge
+from depth_ped_detector.kernels.compiler import kernel
 from ped_training.evaluation.conditions import CONDITIONS
 
 VGA = Intrinsics(575, 575, 320, 240)

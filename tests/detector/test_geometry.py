@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from depth_ped_detector import InputError, Intrinsics, Pose
-from depth_ped_detector.camera import Distortion
-from depth_ped_detector.floor import fit_floor
+from depth_ped_detector.geometry.floor import fit_floor
+from depth_ped_detector.geometry.lens import Distortion
 from depth_ped_detector.io.transforms import TransformTree
 from psgan_augmentor.render.mesh import Mesh, box
 from psgan_augmentor.render.raster import Canvas

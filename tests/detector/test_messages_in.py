@@ -15,7 +15,7 @@ from depth_ped_detector.io.bag import Bag
 from depth_ped_detector.io.frames import build_frame, read_calibration
 from depth_ped_detector.io.images import decode_depth, decode_intensity
 from depth_ped_detector.io.rvl import decode_rvl
-from depth_ped_detector.stages.images import as_grey
+from depth_ped_detector.sensing.images import as_grey
 
 
 def info_of(frame):

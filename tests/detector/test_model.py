@@ -5,7 +5,7 @@ import pytest
 from helpers import ROOT
 
 from depth_ped_detector import Detector, InputError
-from depth_ped_detector.model import Model
+from depth_ped_detector.detect.model import Model
 
 SHIPPED = resources.files("depth_ped_detector.models") / "default.npz"
 

@@ -9,7 +9,7 @@ import yaml
 from helpers import ROOT
 
 from depth_ped_detector import InputError
-from depth_ped_detector.obstacles import clearing_points, obstacle_points, stop_points
+from depth_ped_detector.io.obstacles import clearing_points, obstacle_points, stop_points
 from depth_ped_detector.pipeline import Pipeline
 from depth_ped_detector.ros.nav2 import merge_parameters
 from depth_ped_detector.settings import Settings

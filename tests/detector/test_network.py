@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 
-from depth_ped_detector.stages.network import Layer, Network
-from depth_ped_detector.stages.windows import CODE_CHANNELS
+from depth_ped_detector.detect.network import Layer, Network
+from depth_ped_detector.detect.windows import CODE_CHANNELS
 
 
 def in_floats(network, patches):

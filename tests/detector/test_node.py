@@ -17,7 +17,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from depth_ped_detector.cameras import PRESETS
 from depth_ped_detector.io.images import stamp_ns
 from depth_ped_detector.io.messages import ERROR, OK, WARN, Messages
-from depth_ped_detector.obstacles import POINT
+from depth_ped_detector.io.obstacles import POINT
 from depth_ped_detector.ros.harness import Harness
 from depth_ped_detector.ros.types import is_installed, make_message, message_class
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from depth_ped_detector.frame import Frame
-from depth_ped_detector.stages.images import as_grey
+from depth_ped_detector.sensing.frame import Frame
+from depth_ped_detector.sensing.images import as_grey
 
 Condition = Callable[[Frame], Frame]
 SMALL = (176, 144)

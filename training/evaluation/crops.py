@@ -6,11 +6,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from depth_ped_detector.camera import Intrinsics
+from depth_ped_detector.detect.features import fine_hdd, fine_hog
+from depth_ped_detector.geometry.camera import Intrinsics
 from depth_ped_detector.io.datasets import DepthDataset
-from depth_ped_detector.stages.descriptors import HDD
-from depth_ped_detector.stages.images import as_grey
-from depth_ped_detector.stages.view import fine_hdd, fine_hog
+from depth_ped_detector.kernels.histograms import HDD
+from depth_ped_detector.sensing.images import as_grey
 
 from ..fitting.examples import Arrays, Example
 from .matching import corners

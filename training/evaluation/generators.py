@@ -10,8 +10,8 @@ import torch
 
 from depth_ped_detector.console import progress
 from depth_ped_detector.errors import InputError
-from depth_ped_detector.files import write_image
 from depth_ped_detector.io.datasets import DepthDataset
+from depth_ped_detector.pictures import write_image
 from psgan_augmentor.finding.pictures import PictureFinder
 from psgan_augmentor.painting.painter import Paints
 from psgan_augmentor.pretrained import as_imagenet, load_pretrained

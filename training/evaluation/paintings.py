@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from depth_ped_detector.camera import Intrinsics, Pose
 from depth_ped_detector.errors import InputError
+from depth_ped_detector.geometry.camera import Intrinsics
+from depth_ped_detector.geometry.pose import Pose
 from depth_ped_detector.io.datasets import DepthDataset
 from psgan_augmentor.painting.cutouts import Cutout, resized, surroundings
 from psgan_augmentor.painting.painter import Paints

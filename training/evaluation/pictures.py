@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from matplotlib.figure import Figure
 
-from depth_ped_detector.drawing import RED, WHITE, draw_box, draw_people
-from depth_ped_detector.people import People
+from depth_ped_detector.detect.people import People
+from depth_ped_detector.io.drawing import RED, WHITE, draw_box, draw_people
 
 from .matching import FALSE_ALARM
 from .scores import Outcome

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from depth_ped_detector.console import progress
-from depth_ped_detector.detector import Detector
+from depth_ped_detector.detect.detector import Detector
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset
 

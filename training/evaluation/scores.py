@@ -11,10 +11,10 @@ import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from depth_ped_detector.detector import Detector
+from depth_ped_detector.detect.detector import Detector
+from depth_ped_detector.detect.model import Model
+from depth_ped_detector.detect.people import People
 from depth_ped_detector.io.datasets import DepthDataset
-from depth_ped_detector.model import Model
-from depth_ped_detector.people import People
 from depth_ped_detector.settings import Settings
 
 from .conditions import CONDITIONS, Condition

@@ -8,9 +8,9 @@ from typing import Any
 
 from depth_ped_detector import Detector
 from depth_ped_detector.console import progress, say
+from depth_ped_detector.detect.model import Model
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset
-from depth_ped_detector.model import Model
 from psgan_augmentor.inputs.splits import with_splits
 from psgan_augmentor.job import Job
 from psgan_augmentor.settings import Settings

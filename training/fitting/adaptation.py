@@ -15,10 +15,11 @@ import numpy as np
 import torch
 
 from depth_ped_detector.console import say
+from depth_ped_detector.detect.gate import Gate
+from depth_ped_detector.detect.model import Model
+from depth_ped_detector.detect.svm import Svm
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset
-from depth_ped_detector.model import Model
-from depth_ped_detector.stages.svm import Gate, Svm
 
 from .. import holdout
 from ..devices import Device

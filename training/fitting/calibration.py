@@ -8,9 +8,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from depth_ped_detector.detector import gather_evidence
-from depth_ped_detector.model import Model
-from depth_ped_detector.stages.images import as_grey
+from depth_ped_detector.detect.detector import gather_evidence
+from depth_ped_detector.detect.model import Model
+from depth_ped_detector.sensing.images import as_grey
 
 from ..evaluation.matching import IGNORED, match
 from .examples import Arrays, Entry, Example, harvest

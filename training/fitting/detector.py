@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from depth_ped_detector.console import say
+from depth_ped_detector.detect.gate import Gate
+from depth_ped_detector.detect.model import Model
+from depth_ped_detector.detect.svm import Svm
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset
-from depth_ped_detector.model import Model
-from depth_ped_detector.stages.svm import Gate, Svm
 
 from ..devices import Device
 from .calibration import UNCALIBRATED, calibrate

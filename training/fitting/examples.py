@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 import cv2
 import numpy as np
 
-from depth_ped_detector.camera import Intrinsics
+from depth_ped_detector.detect.anchors import PROBE_M, propose
+from depth_ped_detector.detect.cascade import pass_gate
+from depth_ped_detector.detect.features import View
+from depth_ped_detector.detect.gate import Gate
+from depth_ped_detector.geometry.camera import Intrinsics
 from depth_ped_detector.io.datasets import DepthDataset
-from depth_ped_detector.stages.candidates import PROBE_M, propose
-from depth_ped_detector.stages.cascade import pass_gate
-from depth_ped_detector.stages.images import as_grey, as_millimetres, check_intensity
-from depth_ped_detector.stages.svm import Gate
-from depth_ped_detector.stages.view import View
+from depth_ped_detector.sensing.images import as_grey, as_millimetres, check_intensity
 from psgan_augmentor.masks import decode
 
 from .. import holdout

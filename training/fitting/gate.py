@@ -9,10 +9,10 @@ import torch
 from torch import nn
 
 from depth_ped_detector.console import progress
+from depth_ped_detector.detect.features import COARSE_LENGTH
+from depth_ped_detector.detect.gate import GATE_UNITS, Gate
 from depth_ped_detector.errors import InputError
-from depth_ped_detector.stages.descriptors import from_lanes
-from depth_ped_detector.stages.svm import GATE_UNITS, Gate
-from depth_ped_detector.stages.view import COARSE_LENGTH
+from depth_ped_detector.kernels.histograms import from_lanes
 
 from ..devices import Device
 from .descent import descent

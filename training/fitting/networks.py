@@ -12,10 +12,10 @@ from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from depth_ped_detector.console import progress
-from depth_ped_detector.model import Model
-from depth_ped_detector.stages.network import BODY_DEPTH, CHANNEL_STEP, EDGES, LOGIT, Layer, Network
-from depth_ped_detector.stages.svm import Gate
-from depth_ped_detector.stages.windows import CODE_CHANNELS
+from depth_ped_detector.detect.gate import Gate
+from depth_ped_detector.detect.model import Model
+from depth_ped_detector.detect.network import BODY_DEPTH, CHANNEL_STEP, EDGES, LOGIT, Layer, Network
+from depth_ped_detector.detect.windows import CODE_CHANNELS
 
 from ..devices import Device
 from .boxes import overlap

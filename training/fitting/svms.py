@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 from sklearn.svm import LinearSVC
 
+from depth_ped_detector.detect.gate import Gate
+from depth_ped_detector.detect.svm import VIEWS, Svm
 from depth_ped_detector.errors import InputError
-from depth_ped_detector.stages.svm import VIEWS, Gate, Svm
 
 from ..parallel import run_jobs
 from .examples import BACKGROUND, Arrays, Entry, Example, at_most, harvest

@@ -10,8 +10,9 @@ import torch
 
 from depth_ped_detector.console import progress, say
 from depth_ped_detector.errors import InputError
-from depth_ped_detector.files import DRAFT_PREFIX, replacing, write_image
+from depth_ped_detector.files import DRAFT_PREFIX, replacing
 from depth_ped_detector.io.datasets import DepthDataset
+from depth_ped_detector.pictures import write_image
 from psgan_augmentor.painting.generator import FILE_NAME, Generator
 
 from ..devices import Device

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from depth_ped_detector.camera import Pose
-from depth_ped_detector.frame import Frame
+from depth_ped_detector.geometry.pose import Pose
+from depth_ped_detector.sensing.frame import Frame
 from psgan_augmentor.render.bodies import Figure
 from psgan_augmentor.render.mesh import Mesh, box
 from psgan_augmentor.render.postures import gait

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
-from depth_ped_detector.camera import Pose
+from depth_ped_detector.geometry.pose import Pose
 from psgan_augmentor.render.mesh import Mesh, blob, box, lathe, rod
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.random import Generator
 
-from depth_ped_detector.camera import Intrinsics, Pose
+from depth_ped_detector.geometry.camera import Intrinsics
+from depth_ped_detector.geometry.pose import Pose
 from psgan_augmentor.render.bodies import HAIR
 from psgan_augmentor.render.mesh import Mesh, box
 from psgan_augmentor.render.raster import Canvas

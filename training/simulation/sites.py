@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from depth_ped_detector.camera import Pose
-from depth_ped_detector.frame import Frame
+from depth_ped_detector.geometry.pose import Pose
+from depth_ped_detector.sensing.frame import Frame
 from psgan_augmentor.render.raster import Canvas
 from psgan_augmentor.render.sensors import Sensor
 

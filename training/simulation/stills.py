@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from depth_ped_detector.camera import Pose
 from depth_ped_detector.errors import InputError
-from depth_ped_detector.floor import fit_floor
-from depth_ped_detector.frame import Frame
+from depth_ped_detector.geometry.floor import fit_floor
+from depth_ped_detector.geometry.pose import Pose
 from depth_ped_detector.io.datasets import DepthDataset
+from depth_ped_detector.sensing.frame import Frame
 from psgan_augmentor.render.mesh import Mesh
 from psgan_augmentor.render.raster import Canvas
 from psgan_augmentor.render.sensors import KINDS, Sensor

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from depth_ped_detector.errors import InputError
-from depth_ped_detector.files import write_image
-from depth_ped_detector.frame import Frame
 from depth_ped_detector.io.datasets import FORMAT_VERSION, VERSION_KEY
+from depth_ped_detector.pictures import write_image
+from depth_ped_detector.sensing.frame import Frame
 
 Record = tuple[dict[str, Any], list[dict[str, Any]]]  # an image's entry, and its labels
 

@@ -4,21 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .camera import Intrinsics, Pose
-    from .detector import Detector
+    from .detect.detector import Detector
+    from .detect.people import People
     from .errors import InputError
-    from .people import People
-    from .tracking import Tracker
+    from .geometry.camera import Intrinsics
+    from .geometry.pose import Pose
+    from .world.tracker import Tracker
 
 __all__ = ["Detector", "InputError", "Intrinsics", "People", "Pose", "Tracker"]
 
 _HOMES = {
-    "Detector": "detector",
+    "Detector": "detect.detector",
     "InputError": "errors",
-    "Intrinsics": "camera",
-    "People": "people",
-    "Pose": "camera",
-    "Tracker": "tracking",
+    "Intrinsics": "geometry.camera",
+    "People": "detect.people",
+    "Pose": "geometry.pose",
+    "Tracker": "world.tracker",
 }
 
 

@@ -39,7 +39,7 @@ def detect(
     target = None if output == "-" else Path(output)
     _refuse_to_overwrite_inputs([target, video], source, Path(settings.model))
 
-    from .camera import Intrinsics
+    from .geometry.camera import Intrinsics
     from .io import results
     from .io.sources import open_frames
     from .io.topics import Topics

@@ -1,16 +1,37 @@
-"""Stored files: writing that never leaves half a file, and the check of a format's version."""
+"""Stored files: reading that never hangs, writing that never leaves half a file or destroys another, and versions."""
 
+import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-import cv2
-import numpy as np
+from typing import Any
 
 from .errors import InputError
 
 DRAFT_PREFIX = ".draft-"
+
+
+def regular_file(path: Path) -> Path:
+    """The path, if it can be read to its end. Opening a pipe or a device could wait for ever."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    if not path.is_file():
+        raise InputError(f"{path} is a {'folder' if path.is_dir() else 'pipe or a device'}, not a file")
+    return path
+
+
+def parse_json(text: str | bytes) -> Any:
+    try:
+        return json.loads(text)
+    except RecursionError as error:
+        raise InputError("its JSON is nested too deeply") from error
+
+
+def check_replaceable(path: Path, kind: str, is_own: Callable[[Path], bool]) -> None:
+    """An output may replace only an earlier output of its own kind, or a file with nothing in it."""
+    if path.is_file() and path.stat().st_size and not is_own(path):
+        raise InputError(f"writing to {path} would destroy a file that is not an earlier {kind}: choose another name")
 
 
 @contextmanager
@@ -32,12 +53,3 @@ def replacing(path: Path) -> Iterator[Path]:
 def check_version(found: object, readable: int) -> None:
     if str(found) != str(readable):
         raise InputError(f"its format is version {found}, and this release reads {readable}")
-
-
-def encode_image(suffix: str, pixels: np.ndarray) -> bytes:
-    return bytes(cv2.imencode(suffix, pixels)[1].tobytes())
-
-
-def write_image(path: Path, pixels: np.ndarray) -> None:
-    """Unlike OpenCV's own, it raises when the disk is full."""
-    path.write_bytes(encode_image(path.suffix, pixels))

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .camera import Pose
 from .cameras import PRESETS
-from .detector import Detector
-from .floor import fit_floor
-from .frame import Frame
-from .people import People
+from .detect.detector import Detector
+from .detect.people import People
+from .geometry.floor import fit_floor
+from .geometry.pose import Pose
+from .sensing.blindness import TOO_NEAR_M
+from .sensing.frame import Frame
 from .settings import Settings
-from .stages.blindness import TOO_NEAR_M
-from .tracking import Tracker
+from .world.tracker import Tracker
 
 _REFIT_S = 4.0  # a mount is rigid, and a fit costs as much as a detection
 _HELD_S = 0.7  # how long a missed person stays an obstacle while their place isn't seen to be free

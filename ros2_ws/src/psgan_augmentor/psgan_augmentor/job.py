@@ -9,11 +9,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset, is_dataset
+from depth_ped_detector.pictures import fit_mask, read_mask
 
 from .augmenter import Augmenter
 from .finding.pictures import PictureFinder
@@ -45,7 +45,7 @@ class Job:
         self.output, self._settings, self._categories = output.expanduser(), settings, ["person"]
         self._inputs = self._open([part for source in inputs for part in _parts(source)])
         self.total = sum(map(len, self._inputs)) * settings.copies
-        self._walkable = _read_mask(Path(settings.walkable).expanduser()) if settings.walkable else None
+        self._walkable = _read_walkable(Path(settings.walkable).expanduser()) if settings.walkable else None
         self._painter = Painter(settings.model)
         self._left_out, self._problems = Counter[str](), dict[str, str]()
         self.manifest: dict[str, Any] = {}
@@ -102,7 +102,7 @@ class Job:
                         self._left_out[shot] += 1
                         continue
                     if self._walkable is not None:
-                        shot = replace(shot, walkable=_fitted(self._walkable, shot.shape))
+                        shot = replace(shot, walkable=fit_mask(self._walkable, shot.shape, "the walkable mask"))
                     yield from (replace(shot, key=(number, index, copy)) for copy in range(self._settings.copies))
             except InputError as error:
                 self._problems[str(source.path)] = str(error)
@@ -135,19 +135,8 @@ def _work(augmenter: Augmenter, task: tuple[Shot, bool]) -> Encoded:
     return encode(augmenter.augment(task[0]), augmenter.settings.format, with_preview=task[1])
 
 
-def _read_mask(path: Path) -> np.ndarray:
-    mask = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED) if path.stat().st_size else None
-    if mask is None:
-        raise InputError(f"{path} is damaged or not an image")
-    mask = np.atleast_3d(mask)
-    # White may be 1, 255 or 65535, and what an editor left transparent isn't painted.
-    level = mask[..., :3].max(2) * (mask[..., 3] > 0 if mask.shape[2] == 4 else True)
-    if not level.any():
+def _read_walkable(path: Path) -> np.ndarray:
+    mask = read_mask(path)
+    if not mask.any():
         raise InputError(f"{path} marks nothing as walkable: paint the ground white")
-    return np.asarray(level > level.max() / 2).view(np.uint8)
-
-
-def _fitted(mask: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    if abs(mask.shape[1] / mask.shape[0] * shape[0] / shape[1] - 1) > 0.02:
-        raise InputError("the walkable mask is {1}x{0}, and a frame {3}x{2}".format(*mask.shape, *shape))
-    return np.asarray(cv2.resize(mask, shape[::-1], interpolation=cv2.INTER_NEAREST) > 0)
+    return mask

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from depth_ped_detector.camera import Intrinsics, Pose
+from depth_ped_detector.geometry.camera import Intrinsics
+from depth_ped_detector.geometry.pose import Pose
 
 Label = dict[str, Any]  # a COCO annotation, without its ids
 PERSON = 1

@@ -1,7 +1,6 @@
 """Reads COCO folders. In a depth data set, each image also names a depth file and a calibration."""
 
 import copy
-import json
 import math
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,10 +10,11 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..camera import Intrinsics
 from ..errors import InputError
-from ..files import check_version
-from ..frame import Frame
+from ..files import check_version, parse_json, regular_file
+from ..geometry.camera import Intrinsics
+from ..pictures import MAX_PHOTOGRAPH_SIDE, MAX_SIDE, read_image
+from ..sensing.frame import Frame
 
 FORMAT_VERSION = 1
 VERSION_KEY = "depth_dataset_version"
@@ -51,7 +51,7 @@ class DepthDataset:
         self.file = path / "annotations.json" if path.is_dir() else path
         self.with_intensity = with_intensity
         try:
-            self.coco = json.loads(self.file.read_bytes())
+            self.coco = parse_json(regular_file(self.file).read_bytes())
             version = self.coco.get("info", {}).get(VERSION_KEY, FORMAT_VERSION)
             check_version(f"{float(version):g}", FORMAT_VERSION)
             self.images: list[dict[str, Any]] = self.coco["images"]
@@ -145,22 +145,19 @@ class DepthDataset:
         image = self.images[index]
         if not has_picture(image):
             raise InputError(f"image {image['id']} of {self.file} has no colour or intensity file")
-        pixels = self.read_image(image["file_name"], flags | cv2.IMREAD_IGNORE_ORIENTATION)
+        pixels = self.read_image(image["file_name"], flags | cv2.IMREAD_IGNORE_ORIENTATION, MAX_PHOTOGRAPH_SIDE)
         listed = tuple(round(image.get(side, 0)) for side in ("height", "width"))
         if all(listed) and listed != pixels.shape[:2]:
             # Some tools label a photograph as its EXIF tag turns it.
-            pixels = self.read_image(image["file_name"], flags)
+            pixels = self.read_image(image["file_name"], flags, MAX_PHOTOGRAPH_SIDE)
             if listed != pixels.shape[:2]:
                 sizes = ["{1}x{0}".format(*shape) for shape in (pixels.shape, listed)]
                 raise InputError("{} is {}, and its labels are for {}".format(image["file_name"], *sizes))
         return pixels
 
-    def read_image(self, name: str, flags: int) -> np.ndarray:
+    def read_image(self, name: str, flags: int, largest: int = MAX_SIDE) -> np.ndarray:
         folder, name = self.file.parent, str(name).replace("\\", "/")
-        path = folder / name if (folder / name).is_file() else folder / "images" / name
-        if not path.is_file():
+        path = folder / name if (folder / name).exists() else folder / "images" / name
+        if not path.exists():
             raise InputError(f"{folder / name} is missing")
-        pixels = cv2.imread(str(path), flags)
-        if pixels is None:
-            raise InputError(f"{path} is damaged or not an image")
-        return np.asarray(pixels)
+        return read_image(path, flags, largest)

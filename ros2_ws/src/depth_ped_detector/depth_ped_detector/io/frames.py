@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..camera import Distortion, Intrinsics, Pose
 from ..cameras import is_radial, is_rectified
 from ..errors import InputError
-from ..frame import Frame
+from ..geometry.camera import Intrinsics
+from ..geometry.lens import Distortion
+from ..geometry.pose import Pose
+from ..sensing.frame import Frame
 from ..settings import DEFAULT_TRACKING_FRAME
 from .images import decode_depth, decode_intensity, stamp_ns
 

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from ..errors import InputError
-from ..stages.images import as_millimetres, check_size
+from ..pictures import check_size, decode_image
+from ..sensing.images import as_millimetres
 from .rvl import decode_rvl
 
 DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
@@ -104,12 +105,4 @@ def _decompress(message: Any) -> np.ndarray:
         data = data[_DEPTH_HEADER.size :]
         if "rvl" in message.format:
             return decode_rvl(data)
-    if data[:4] == _PNG and len(data) >= 24:  # before a huge one is unpacked
-        check_size(*struct.unpack_from(">II", data, 16)[::-1])
-    try:
-        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
-    except cv2.error:
-        pixels = None
-    if pixels is None:
-        raise InputError(f"the compressed image ({message.format!r}) is damaged or cut short")
-    return np.asarray(pixels)
+    return decode_image(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR, f"the compressed image ({message.format!r})")

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ..camera import Pose
-from ..drawing import draw_people
-from ..frame import Frame
-from ..obstacles import POINT, clearing_points, extents, obstacle_points
+from ..geometry.pose import Pose
 from ..pipeline import Report
+from ..sensing.frame import Frame
+from .drawing import draw_people
+from .obstacles import POINT, clearing_points, extents, obstacle_points
 
 OK, WARN, ERROR = 0, 1, 2
 _UINT32, _FLOAT32 = 6, 7  # PointField's data types

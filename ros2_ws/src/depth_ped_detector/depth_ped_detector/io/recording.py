@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from ..camera import Intrinsics
 from ..errors import InputError
-from ..frame import Frame
+from ..geometry.camera import Intrinsics
+from ..sensing.frame import Frame
 from ..settings import Settings
 from .bag import Bag
 from .frames import build_frame, partner, with_pose

@@ -10,11 +10,11 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..drawing import draw_people
 from ..errors import InputError
 from ..files import replacing
 from ..pipeline import Report
 from .bag_writer import BagWriter, make_message
+from .drawing import draw_people
 from .messages import ERROR, OK, Messages, says_nobody_falsely
 
 Sink = Callable[[Report], None]

@@ -5,8 +5,8 @@ import struct
 import numpy as np
 
 from ..errors import InputError
-from ..stages.images import check_size
-from ..stages.simd import kernel
+from ..kernels.compiler import kernel
+from ..pictures import check_size
 
 
 def decode_rvl(data: bytes) -> np.ndarray:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..camera import Intrinsics
 from ..console import say
 from ..errors import InputError
+from ..geometry.camera import Intrinsics
 from ..settings import Settings
 from .bag import Bag
 from .datasets import DepthDataset, is_dataset

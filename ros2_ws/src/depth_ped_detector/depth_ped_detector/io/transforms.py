@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..camera import Pose
 from ..errors import InputError
+from ..geometry.pose import Pose
 from .images import stamp_ns
 
 MAX_AGE_NS = 200_000_000  # a pose older than this is stale

@@ -16,8 +16,8 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 
 from ..errors import InputError
-from ..frame import Frame
 from ..io.images import stamp_ns
+from ..sensing.frame import Frame
 from .node import NAME, OUTPUTS
 from .player import Player, make_room_for_images
 from .types import message_class

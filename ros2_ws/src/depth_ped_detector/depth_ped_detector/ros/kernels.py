@@ -8,7 +8,7 @@ from typing import Any
 
 from numba.core import event
 
-from ..detector import Detector
+from ..detect.detector import Detector
 from ..io.rvl import decode_rvl
 
 _EMPTY_RVL = bytes([16, 0, 0, 0, 16, 0, 0, 0, 0, 0, 0x40, 0x88])  # 16 x 16 zeros

@@ -13,7 +13,7 @@ from rclpy.publisher import PublisherEventCallbacks
 from ..console import run_command
 from ..errors import InputError
 from ..io.messages import ERROR, OK, Messages, says_nobody_falsely
-from ..obstacles import stop_points
+from ..io.obstacles import stop_points
 from ..pipeline import Pipeline, Report
 from ..settings import Settings
 from .context import ros_context

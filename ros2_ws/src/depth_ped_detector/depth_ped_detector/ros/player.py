@@ -9,10 +9,10 @@ import rclpy
 from rclpy.node import Node
 
 from ..console import progress
-from ..frame import Frame
 from ..io.messages import Messages
 from ..io.sources import open_frames
 from ..io.topics import Topics
+from ..sensing.frame import Frame
 from ..settings import DEFAULT_TRACKING_FRAME, Settings
 from .context import ros_context
 from .types import is_installed, make_message, message_class

@@ -6,8 +6,8 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.time import Time
 
-from ..camera import Pose
 from ..errors import InputError
+from ..geometry.pose import Pose
 from ..io.images import stamp_ns
 from ..io.transforms import MAX_AGE_NS, pose_of
 from .types import is_installed

@@ -3,12 +3,12 @@
 import numpy as np
 
 from depth_ped_detector import Detector, Intrinsics
-from depth_ped_detector.stages import bodies
-from depth_ped_detector.stages.candidates import propose
-from depth_ped_detector.stages.cascade import pass_gate
-from depth_ped_detector.stages.images import as_millimetres
-from depth_ped_detector.stages.network import LOGIT
-from depth_ped_detector.stages.view import View
+from depth_ped_detector.detect import bodies
+from depth_ped_detector.detect.anchors import propose
+from depth_ped_detector.detect.cascade import pass_gate
+from depth_ped_detector.detect.features import View
+from depth_ped_detector.detect.network import LOGIT
+from depth_ped_detector.sensing.images import as_millimetres
 
 from ..shot import Label
 from .found import model_label

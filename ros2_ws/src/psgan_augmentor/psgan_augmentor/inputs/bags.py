@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from depth_ped_detector.camera import Intrinsics
 from depth_ped_detector.cameras import base_topic, is_by_product, is_rectified, looks_like_depth, looks_like_intensity
 from depth_ped_detector.console import say
 from depth_ped_detector.errors import InputError
+from depth_ped_detector.geometry.camera import Intrinsics
 from depth_ped_detector.io.bag import Bag
 from depth_ped_detector.io.frames import read_calibration
 from depth_ped_detector.io.images import decode_depth, decode_intensity, stamp_ns

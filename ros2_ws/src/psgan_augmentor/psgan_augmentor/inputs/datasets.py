@@ -9,7 +9,8 @@ import numpy as np
 
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset, has_picture
-from depth_ped_detector.stages.images import check_intensity, check_size
+from depth_ped_detector.pictures import check_size
+from depth_ped_detector.sensing.images import check_intensity
 
 from .. import masks
 from ..placing.floor import MOUNT_FRAMES, steady_mount

@@ -6,8 +6,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from depth_ped_detector.drawing import colour_depth, draw_box
-from depth_ped_detector.files import encode_image
+from depth_ped_detector.io.drawing import colour_depth, draw_box
+from depth_ped_detector.pictures import encode_image
 
 from ..shot import Label, Shot, eight_bits
 

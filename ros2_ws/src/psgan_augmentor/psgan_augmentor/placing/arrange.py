@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from depth_ped_detector.camera import Pose
-from depth_ped_detector.floor import fit_floor
+from depth_ped_detector.geometry.floor import fit_floor
+from depth_ped_detector.geometry.pose import Pose
 
 from ..settings import Settings
 from ..shot import Label, Shot

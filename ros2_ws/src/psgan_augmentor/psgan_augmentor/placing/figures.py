@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from depth_ped_detector.camera import Intrinsics, Pose
+from depth_ped_detector.geometry.camera import Intrinsics
+from depth_ped_detector.geometry.pose import Pose
 
 from ..painting.cutouts import Cutout
 from ..render.bodies import HAIR, Body, Figure

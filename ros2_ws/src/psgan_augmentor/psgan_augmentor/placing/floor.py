@@ -6,9 +6,10 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from depth_ped_detector.camera import Intrinsics, Pose
-from depth_ped_detector.floor import fit_floor
-from depth_ped_detector.frame import Frame
+from depth_ped_detector.geometry.camera import Intrinsics
+from depth_ped_detector.geometry.floor import fit_floor
+from depth_ped_detector.geometry.pose import Pose
+from depth_ped_detector.sensing.frame import Frame
 
 from .figures import Placement, Spot
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from depth_ped_detector.camera import Intrinsics, Pose
+from depth_ped_detector.geometry.camera import Intrinsics
+from depth_ped_detector.geometry.pose import Pose
 
 from ..shot import PERSON, Label
 from .figures import ADULT_M, Placement, Spot

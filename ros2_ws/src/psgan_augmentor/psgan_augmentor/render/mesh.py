@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import ConvexHull
 
-from depth_ped_detector.camera import Pose
+from depth_ped_detector.geometry.pose import Pose
 
 
 @dataclass(frozen=True, eq=False)

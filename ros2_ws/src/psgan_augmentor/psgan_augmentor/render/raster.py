@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from depth_ped_detector.camera import Intrinsics, Pose
-from depth_ped_detector.stages.simd import kernel
+from depth_ped_detector.geometry.camera import Intrinsics
+from depth_ped_detector.geometry.pose import Pose
+from depth_ped_detector.kernels.compiler import kernel
 
 from .mesh import Mesh
 

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from .simd import LANES, absolute, aligned_empty, broadcast, if_less, kernel, load, maximum, minimum, splat, sqrt, store
+from .compiler import kernel
+from .simd import LANES, absolute, aligned_empty, broadcast, if_less, load, maximum, minimum, splat, sqrt, store
 
 HYSTERESIS_CLIP, CELL = 0.2, 8
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from .camera import Pose
-from .errors import InputError
-from .people import People
+from ..detect.people import People
+from ..errors import InputError
+from ..geometry.pose import Pose
 
 MEMORY_S = 2.0  # how long somebody out of sight keeps their id
 _ACCELERATION_NOISE = 0.35  # m²/s³

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..camera import Intrinsics
+from ..geometry.camera import Intrinsics
+from ..kernels.histograms import HDD, HOG, Descriptor
+from ..sensing.grid import Grid
 from . import windows
-from .candidates import Grid
-from .descriptors import HDD, HOG, Descriptor
 
 COARSE_HDD = replace(HDD, cell=4, noise_floor=150.0)
 COARSE_LENGTH = COARSE_HDD.length(len(windows.COARSE.ys), len(windows.COARSE.xs))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .candidates import Grid
-from .simd import kernel
+from ..kernels.compiler import kernel
+from .grid import Grid
 
 TOO_NEAR_M = 0.4  # nearer than this, too little of a body is in view to recognise it
 MIN_SURFACE_SHARE = 0.05

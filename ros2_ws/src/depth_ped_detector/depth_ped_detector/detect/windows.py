@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..camera import Intrinsics
-from .descriptors import CELL
-from .simd import LANES, aligned_empty, if_less, kernel, load, maximum, minimum, pick, splat, sqrt, store
+from ..geometry.camera import Intrinsics
+from ..kernels.compiler import kernel
+from ..kernels.histograms import CELL
+from ..kernels.simd import LANES, aligned_empty, if_less, load, maximum, minimum, pick, splat, sqrt, store
 
 # Depth is clipped around the anchor, so that a far wall and a near one make the same edge.
 NEARER_MM, FARTHER_MM = 450.0, 650.0

@@ -4,17 +4,17 @@ from os import PathLike
 
 import numpy as np
 
-from .camera import Intrinsics
-from .errors import InputError
+from ..errors import InputError
+from ..geometry.camera import Intrinsics
+from ..sensing.blindness import blind_reason
+from ..sensing.images import as_grey, as_millimetres, check_intensity
+from ..settings import Settings
+from . import bodies, cascade
+from .anchors import propose
+from .features import View
 from .model import EVIDENCE, Model
+from .network import LOGIT
 from .people import People
-from .settings import Settings
-from .stages import bodies, cascade
-from .stages.blindness import blind_reason
-from .stages.candidates import propose
-from .stages.images import as_grey, as_millimetres, check_intensity
-from .stages.network import LOGIT
-from .stages.view import View
 
 LOWEST_SCORE = 0.002
 # Intensity settles doubts: verifier logits that put a score just under the default threshold.

@@ -6,14 +6,15 @@ like scalar code and runs in registers; LLVM maps it to AVX-512, AVX2 or NEON.
 
 import operator
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+
+from .compiler import kernel
 
 LANES = 16
 
@@ -22,14 +23,6 @@ _SUMS = ir.VectorType(ir.IntType(32), LANES)
 _SHORTS = ir.VectorType(ir.IntType(16), LANES)
 _PAIRS = ir.VectorType(ir.IntType(16), 2 * LANES)
 _FUSABLE = ("contract",)
-
-
-def kernel(function: Callable[..., Any]) -> Any:
-    # With NumPy's error model a division has no zero check, which would block vectorisation.
-    compiled = njit(nogil=True, error_model="numpy")(function)
-    with suppress(RuntimeError):  # no folder can be written: it compiles at every start
-        compiled.enable_caching()
-    return compiled
 
 
 class _LanesType(types.Type):

@@ -5,7 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from .camera import Intrinsics, Pose
+from .camera import Intrinsics
+from .pose import Pose
 
 _SAMPLES_ACROSS, _FARTHEST_MM = 80, 7000
 _NORMALS = 400

@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from .errors import InputError
-from .files import check_version, replacing
-from .stages.network import CHANNEL_STEP, Layer, Network
-from .stages.svm import GATE_UNITS, VIEWS, Gate, Svm
-from .stages.view import COARSE_LENGTH, FINE_LENGTH
-from .stages.windows import CODE_CHANNELS, PATCH
+from ..errors import InputError
+from ..files import check_version, replacing
+from .features import COARSE_LENGTH, FINE_LENGTH
+from .gate import GATE_UNITS, Gate
+from .network import CHANNEL_STEP, Layer, Network
+from .svm import VIEWS, Svm
+from .windows import CODE_CHANNELS, PATCH
 
 # The version covers the windows and descriptors too: weights mean nothing without them.
 FORMAT_VERSION = 1
@@ -41,7 +42,9 @@ class Model:
     def load(cls, path: str | PathLike[str] | None = None) -> Model:
         """The model in a file; the shipped one for None or "default"."""
         shipped = path is None or str(path) == "default"
-        source = resources.files(f"{__package__}.models") / "default.npz" if shipped else Path(str(path)).expanduser()
+        source = (
+            resources.files("depth_ped_detector.models") / "default.npz" if shipped else Path(str(path)).expanduser()
+        )
         try:
             with source.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
                 if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_BYTES:

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 from ..errors import InputError
-from .simd import kernel
+from ..kernels.compiler import kernel
+from ..pictures import check_size
 
-MIN_SIDE, MAX_SIDE = 16, 4096
 MAX_DEPTH_MM = 65534  # some drivers write 65535 for "no reading"
 
 
@@ -23,11 +23,6 @@ def as_millimetres(depth: np.ndarray) -> np.ndarray:
     if depth.dtype.kind != "u" or depth.dtype.itemsize != 2:
         raise InputError(f"depth must be uint16 millimetres or float metres, got {depth.dtype}")
     return read_only(depth, np.uint16)
-
-
-def check_size(height: int, width: int) -> None:
-    if not (min(height, width) >= MIN_SIDE and max(height, width) <= MAX_SIDE):
-        raise InputError(f"an image of {width}x{height} is outside the limit of {MIN_SIDE} to {MAX_SIDE} px")
 
 
 def check_intensity(intensity: np.ndarray, shape: tuple[int, ...]) -> None:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..camera import Intrinsics
-from .candidates import Grid
+from ..geometry.camera import Intrinsics
+from ..kernels.compiler import kernel
+from ..sensing.grid import Grid
 from .network import BODY_DEPTH, EDGES, LOGIT
-from .simd import kernel
 
 BODY_BAND_M = 0.35  # readings this near to a body's depth, inside its box, are the body's own
 HALF_THICKNESS_M = 0.13  # from the surface that the camera sees to the body's centre

@@ -3,10 +3,10 @@
 import numpy as np
 
 from . import bodies
-from .candidates import strongest
+from .anchors import strongest
+from .features import View
+from .gate import Gate
 from .network import BATCH, LOGIT, Network
-from .svm import Gate
-from .view import View
 
 # How many anchors may enter each stage. They bound the time of the worst frame.
 MAX_GATED, MAX_SCREENED, MAX_VERIFIED = 512, 160, 56

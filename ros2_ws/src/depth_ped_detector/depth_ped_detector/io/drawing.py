@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from .frame import Frame
-from .people import People
+from ..detect.people import People
+from ..sensing.frame import Frame
 
 WHITE, RED = (255, 255, 255), (60, 60, 255)
 _FULL_SCALE_MM = 8000

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .camera import Distortion, Intrinsics, Pose
+from ..geometry.camera import Intrinsics
+from ..geometry.lens import Distortion
+from ..geometry.pose import Pose
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .people import People
-from .pipeline import Report
+from ..detect.people import People
+from ..pipeline import Report
 
 POINT = np.dtype([(name, "<u4" if name == "id" else "<f4") for name in ("x", "y", "z", "id", "vx", "vy", "vz")])
 MIN_RADIUS_M, LYING_RADIUS_M = 0.25, 0.9

@@ -1,0 +1,1 @@
+"""One view in, observations out."""

@@ -1,0 +1,53 @@
+"""Compiles kernels, and caches them for as long as none of their sources changes."""
+
+import ast
+import hashlib
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from importlib.util import resolve_name
+from pathlib import Path
+from typing import Any
+
+from numba import njit
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    # With NumPy's error model a division has no zero check, which would block vectorisation.
+    compiled = njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError, OSError):  # no folder can be written: it compiles at every start
+        compiled.enable_caching()
+        # numba watches only the kernel's own file, though it builds other files' kernels and constants in.
+        compiled._cache._cache_file._source_stamp = _fingerprint(function.__module__)
+    return compiled
+
+
+@cache
+def _fingerprint(module: str) -> str:
+    """Of a module's source, and of all that it imports from its own package and this one, however indirectly."""
+    packages = {name.partition(".")[0] for name in (module, __name__)}
+    sources: dict[str, bytes] = {}
+    waiting = [module]
+    while waiting:
+        name = waiting.pop()
+        if name not in sources and name in sys.modules and name.partition(".")[0] in packages:
+            sources[name], imported = _read(name)
+            waiting += imported
+    return hashlib.sha256(b"".join(sources[name] for name in sorted(sources))).hexdigest()
+
+
+@cache
+def _read(name: str) -> tuple[bytes, list[str]]:
+    """A loaded module's source, and the names in it that may be imported modules."""
+    module = sys.modules[name]
+    file = getattr(module, "__file__", None)
+    source = Path(file).read_bytes() if file else b""
+    imported = []
+    for statement in ast.parse(source).body:
+        if isinstance(statement, ast.Import):
+            imported += [alias.name for alias in statement.names]
+        elif isinstance(statement, ast.ImportFrom):
+            parent = resolve_name("." * statement.level + (statement.module or ""), module.__package__)
+            imported += [parent, *(f"{parent}.{alias.name}" for alias in statement.names)]
+    return source, imported

@@ -1,1 +1,0 @@
-"""The detector's stages: compiled kernels that take and return arrays."""
