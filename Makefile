@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BAG ?= examples/demo_bag
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-ROS_INSTALL = ros2_ws/.venv/bin/python -m pip install "numpy==$$($(PYTHON) -c 'import numpy; print(numpy.__version__)')"
+# uv finds or fetches the interpreter that .python-version names. It is installed here if the machine has none.
+UV := $(or $(shell command -v uv),.uv/bin/uv)
+INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraints constraints.txt
 # Through the environment, so that a path with spaces or quotes stays one word.
 export BAG
 
-.PHONY: demo test lint ros ros-gan
+.PHONY: demo test lint lock uv ros ros-gan ros-venv
 
 demo: .venv/.demo
 	$(BIN)/python examples/demo.py "$$BAG"
@@ -19,27 +20,42 @@ lint: .venv/.test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# With a sourced ROS 2 distribution. The pins keep its NumPy, which its cv_bridge was built for.
-ros:
+# Moves every library to its latest release.
+lock: | $(UV)
+	$(UV) pip compile --quiet pyproject.toml --extra dev --upgrade --no-annotate --no-header \
+		--python-version $$(cat .python-version) --output-file constraints.txt
+
+uv: | $(UV)
+	@echo $(UV)
+
+# With a sourced ROS 2 distribution. `ros-gan` adds what the augmentor needs, which a robot can do without.
+ros-gan: EXTRAS := --extra gan
+ros ros-gan:
 	rosdep install --from-paths ros2_ws/src --ignore-src -y
-	$(PYTHON) -m venv --system-site-packages ros2_ws/.venv
-	touch ros2_ws/.venv/COLCON_IGNORE
-	$(ROS_INSTALL) 'numba!=0.58.0' rich 'rosbags>=0.11,<0.12' 'typer>=0.16'
+	$(MAKE) ros-venv EXTRAS='$(EXTRAS)'
 	cd ros2_ws && .venv/bin/python -m colcon build
 
-# Also what the augmentor's node needs, which a robot that only detects can do without.
-ros-gan: ros
-	$(ROS_INSTALL) 'anny>=0.6.2,<0.7' 'pycocotools>=2.0.8' 'safetensors>=0.4' 'torch>=2.4' 'transformers>=5'
+# The distribution's NumPy, OpenCV, SciPy and setuptools stay: its cv_bridge and colcon were built for them.
+ros-venv: | $(UV)
+	$(PYTHON) -m venv --system-site-packages --without-pip ros2_ws/.venv
+	touch ros2_ws/.venv/COLCON_IGNORE
+	$(PYTHON) -c 'import numpy; print(f"numpy=={numpy.__version__}")' > ros2_ws/.venv/system.txt
+	$(UV) pip compile --quiet pyproject.toml $(EXTRAS) --python ros2_ws/.venv/bin/python \
+		--constraints ros2_ws/.venv/system.txt --output-file ros2_ws/.venv/added.txt \
+		$(addprefix --no-emit-package ,numpy opencv-python-headless scipy setuptools)
+	$(UV) pip install --quiet --python ros2_ws/.venv/bin/python --no-deps --requirements ros2_ws/.venv/added.txt
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+.uv/bin/uv:
+	$(PYTHON) -m venv .uv
+	.uv/bin/python -m pip install --quiet uv
 
-.venv/.demo: pyproject.toml | $(BIN)/python
-	$(INSTALL) -e '.[ros]'
+.venv/pyvenv.cfg: .python-version | $(UV)
+	$(UV) venv --quiet --clear --seed .venv
+
+.venv/.demo: pyproject.toml constraints.txt .venv/pyvenv.cfg | $(UV)
+	$(INSTALL) --editable '.[ros]'
 	touch $@
 
-# PyPI's torch brings gigabytes of CUDA, so a CPU build comes first where the index has one.
-.venv/.test: pyproject.toml | $(BIN)/python
-	$(BIN)/python -c 'import torch' 2>/dev/null || $(INSTALL) 'torch==2.13.0+cpu' 2>/dev/null || echo 'No CPU build of torch in this index: taking the default one.'
-	$(INSTALL) -e '.[ros,train,dev]'
+.venv/.test: pyproject.toml constraints.txt .venv/pyvenv.cfg | $(UV)
+	$(INSTALL) --editable '.[dev]'
 	touch $@

@@ -30,13 +30,18 @@ def test_entry_points_agree(name, package):
     assert f'"{name} = {script.value}"' in (SOURCES / package / "setup.py").read_text()
 
 
-def test_the_wheel_lists_every_package_and_make_installs_the_gan_extra():
-    project, makefile = ((ROOT / name).read_text() for name in ("pyproject.toml", "Makefile"))
+def test_the_wheel_lists_every_package():
+    project = (ROOT / "pyproject.toml").read_text()
     for package in (depth_ped_detector, psgan_augmentor, ped_training):
         for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
             assert not module.ispkg or f'"{module.name}"' in project
-    for requirement in ast.literal_eval(re.search(r"^gan = (.*)", project, re.MULTILINE)[1]):
-        assert f"'{requirement}'" in makefile
+
+
+def test_the_lock_pins_every_dependency_and_names_no_address():
+    lines = (ROOT / "constraints.txt").read_text().splitlines()
+    assert all(re.fullmatch(r"[a-z0-9-]+==[\w.]+", line) for line in lines)
+    wanted = {re.match(r"[\w.-]+", requirement)[0] for requirement in metadata.requires("depth-ped-detector")}
+    assert wanted - {line.partition("==")[0] for line in lines} == {"depth-ped-detector", "backports.zstd"}
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..files import check_version, replacing
+from ..files import check_version, regular_file, replacing
 from .features import COARSE_LENGTH, FINE_LENGTH
 from .gate import GATE_UNITS, Gate
 from .network import CHANNEL_STEP, Layer, Network
@@ -22,6 +23,7 @@ from .windows import CODE_CHANNELS, PATCH
 
 # The version covers the windows and descriptors too: weights mean nothing without them.
 FORMAT_VERSION = 1
+SHIPPED = Path(str(resources.files("depth_ped_detector.models") / "default.npz"))
 MAX_BYTES = 64 * 2**20
 EVIDENCE = ("verifier logit", "screen logit", "depth SVM margin", "intensity support", "one")
 _NETWORKS = ("screen", "verifier")
@@ -42,13 +44,10 @@ class Model:
     def load(cls, path: str | PathLike[str] | None = None) -> Model:
         """The model in a file; the shipped one for None or "default"."""
         shipped = path is None or str(path) == "default"
-        source = (
-            resources.files("depth_ped_detector.models") / "default.npz" if shipped else Path(str(path)).expanduser()
-        )
+        source = regular_file(SHIPPED if shipped else Path(str(path)).expanduser())
         try:
             with source.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-                if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_BYTES:
-                    raise InputError(f"it unpacks to more than the limit of {MAX_BYTES >> 20} MB")
+                _check_sizes(zipfile.ZipFile(file))
                 return cls._from_arrays(dict(arrays))
         except OSError as error:
             raise InputError(f"cannot open the model {source}: {error.strerror or error}") from error
@@ -82,6 +81,19 @@ class Model:
             arrays[f"{name}.weights"], arrays[f"{name}.bias"] = part.weights, part.bias
         with replacing(path) as draft, draft.open("wb") as file:
             np.savez_compressed(file, **arrays)
+
+
+def _check_sizes(archive: zipfile.ZipFile) -> None:
+    """NumPy reserves whatever an array's header claims, before it reads any of it."""
+    if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+        raise InputError(f"it unpacks to more than the limit of {MAX_BYTES >> 20} MB")
+    for member in archive.infolist():
+        with archive.open(member) as file:
+            major, _ = np.lib.format.read_magic(file)
+            read_header = np.lib.format.read_array_header_1_0 if major == 1 else np.lib.format.read_array_header_2_0
+            shape, _, dtype = read_header(file)
+        if math.prod(shape) * max(dtype.itemsize, 1) > member.file_size:
+            raise InputError(f"{member.filename} claims a shape of {shape}, which is more than it holds")
 
 
 def _numbers(arrays: dict[str, np.ndarray], name: str, *shape: int) -> np.ndarray:
