@@ -10,7 +10,7 @@ export BAG
 .PHONY: demo test lint lock uv ros ros-gan ros-venv
 
 demo: .venv/.demo
-	$(BIN)/python examples/demo.py "$$BAG"
+	$(BIN)/python -m examples.demo "$$BAG"
 
 test: .venv/.test
 	$(BIN)/python -m pytest

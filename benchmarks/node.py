@@ -8,7 +8,7 @@ import time
 import psutil
 
 from depth_ped_detector import Detector
-from depth_ped_detector.ros.harness import COLD_START_S, Harness
+from tests.harness import COLD_START_S, Harness
 
 from . import floors
 from .scenes import PERIOD_NS, render, to_and_fro

@@ -13,9 +13,9 @@ import psutil
 from depth_ped_detector.io.images import stamp_ns
 from depth_ped_detector.io.messages import Messages
 from depth_ped_detector.io.sources import open_frames
-from depth_ped_detector.ros.harness import Harness
 from depth_ped_detector.ros.types import make_message
 from depth_ped_detector.settings import Settings
+from tests.harness import Harness
 
 from .node import cpu_seconds
 

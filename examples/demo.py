@@ -10,10 +10,10 @@ import typer
 
 from depth_ped_detector.console import progress, run_command, say
 from depth_ped_detector.io.obstacles import POINT
-from depth_ped_detector.io.results import video
 from depth_ped_detector.io.sources import open_frames
-from depth_ped_detector.ros.harness import Harness
+from depth_ped_detector.io.video import video
 from depth_ped_detector.settings import Settings
+from tests.harness import Harness
 
 
 def demo(bag: Path, output: Path = Path("out/demo")) -> None:

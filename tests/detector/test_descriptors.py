@@ -7,9 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from depth_ped_detector import Intrinsics
-from depth_ped_detector.detect.features import fine_hdd
+from depth_ped_detector.detect.features import hdd
 from depth_ped_detector.kernels.histograms import HDD, HOG, from_lanes
-from depth_ped_detector.sensing.images import as_millimetres
+from depth_ped_detector.sensing.frame import Frame
+from depth_ped_detector.sensing.readings import as_millimetres
+from depth_ped_detector.sensing.view import View
 
 
 def describe(descriptor, windows):
@@ -58,7 +60,7 @@ def test_a_window_that_is_spread_over_lanes_equals_the_definition(count):
     camera = Intrinsics(63 / 1.1, 127 / 2.2, 0, 0)  # one pixel for each sample, at 1 m
     anchors = np.array([(31.5 + n, 0.25 * camera.fy, 1) for n in range(count)], np.float32)
     expected = [reference(depth[:, n : n + 64], HDD) for n in range(count)]
-    np.testing.assert_allclose(fine_hdd(depth, anchors, camera), expected, atol=1e-3)
+    np.testing.assert_allclose(hdd(View.of(Frame(depth, camera)), anchors), expected, atol=1e-3)
 
 
 def test_lengths_are_the_papers():

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from forms import BAD_DEPTH, DEPTH_FORMS, INFO_FORMS, INTENSITY_FORMS
+from harness import Harness
 from helpers import assert_one_line_error, assert_same_places, command, detect, doubled, radial, write_bag
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
@@ -18,7 +19,6 @@ from depth_ped_detector.cameras import PRESETS
 from depth_ped_detector.io.images import stamp_ns
 from depth_ped_detector.io.messages import ERROR, OK, WARN, Messages
 from depth_ped_detector.io.obstacles import POINT
-from depth_ped_detector.ros.harness import Harness
 from depth_ped_detector.ros.types import is_installed, make_message, message_class
 
 OUT = Messages(make_message)

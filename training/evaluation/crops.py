@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from depth_ped_detector.detect.features import fine_hdd, fine_hog
+from depth_ped_detector.detect.windows import place
 from depth_ped_detector.geometry.camera import Intrinsics
 from depth_ped_detector.io.datasets import DepthDataset
 from depth_ped_detector.kernels.histograms import HDD
@@ -64,7 +65,8 @@ def describe(depth: np.ndarray | None, grey: np.ndarray | None, crops: Sequence[
     def one(part: str, anchors: np.ndarray, camera: Intrinsics) -> np.ndarray:
         anchors, image = anchors.astype(np.float32), grey if part == "HOG" else depth
         assert image is not None
-        return fine_hog(image, anchors, camera) if part == "HOG" else fine_hdd(image, anchors, camera, HDDS[part])
+        places = place(anchors, camera)
+        return fine_hog(image, places) if part == "HOG" else fine_hdd(image, anchors, places, HDDS[part])
 
     return {part: np.concatenate([one(part, *crop) for crop in crops]) for part in parts}
 

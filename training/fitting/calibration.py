@@ -8,7 +8,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from depth_ped_detector.detect.detector import gather_evidence
+from depth_ped_detector.detect import features
+from depth_ped_detector.detect.evidence import gather_evidence
 from depth_ped_detector.detect.model import Model
 from depth_ped_detector.sensing.images import as_grey
 
@@ -39,12 +40,12 @@ def calibrate(model: Model, held_out: Sequence[Entry]) -> Model:
 def _unrelated_support(model: Model, example: Example) -> Arrays:
     assert example.grey is not None
     view, anchors = example.view, example.anchors[example.on_top]
-    hog = view.hog(as_grey(example.grey[::-1, ::-1]), anchors)
-    return {"support": model.fused.second_half(view.hdd(anchors), hog)}
+    hog = features.hog(view, as_grey(example.grey[::-1, ::-1]), anchors)
+    return {"support": model.fused.second_half(features.hdd(view, anchors), hog)}
 
 
 def _judge(model: Model, example: Example) -> Arrays:
-    bodies, evidence = gather_evidence(model, example.view, example.anchors, example.grey)
+    bodies, evidence = gather_evidence(model, example.view, example.anchors)
     matches = match(bodies[:, :4], example.boxes, example.ignored_boxes)
     counted = (matches >= 0) | ((matches != IGNORED) & (bodies[:, 4] < example.labelled_within))
     return {"evidence": evidence[counted], "is_person": matches[counted] >= 0}

@@ -11,11 +11,13 @@ import numpy as np
 
 from depth_ped_detector.detect.anchors import PROBE_M, propose
 from depth_ped_detector.detect.cascade import pass_gate
-from depth_ped_detector.detect.features import View
 from depth_ped_detector.detect.gate import Gate
 from depth_ped_detector.geometry.camera import Intrinsics
 from depth_ped_detector.io.datasets import DepthDataset
-from depth_ped_detector.sensing.images import as_grey, as_millimetres, check_intensity
+from depth_ped_detector.sensing.frame import Frame
+from depth_ped_detector.sensing.images import as_grey, check_intensity
+from depth_ped_detector.sensing.readings import as_millimetres
+from depth_ped_detector.sensing.view import View
 from psgan_augmentor.masks import decode
 
 from .. import holdout
@@ -131,7 +133,7 @@ def load_example(entry: Entry) -> Example:
         if flip.step < 0:
             boxes[:, [0, 2]] = size[0] - boxes[:, [2, 0]]
 
-    view = View(depth, camera)
+    view = View.of(Frame(depth, camera, grey))
     anchors = propose(view.grid)
     counts = np.array([not person.get("iscrowd") for person in people], bool) & (distances > 0)
     owners, on_top = _assign(anchors, camera, boxes, distances, masks, counts)

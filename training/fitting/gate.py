@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from depth_ped_detector.console import progress
-from depth_ped_detector.detect.features import COARSE_LENGTH
+from depth_ped_detector.detect.features import COARSE_LENGTH, coarse_hdd
 from depth_ped_detector.detect.gate import GATE_UNITS, Gate
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.kernels.histograms import from_lanes
@@ -54,11 +54,11 @@ def fit_gate(fitting: Sequence[Entry], held_out: Sequence[Entry], rng: np.random
 def _pick(example: Example) -> Arrays:
     background = np.random.default_rng(len(example.anchors)).permutation(np.flatnonzero(example.owners == BACKGROUND))
     rows = np.concatenate([np.flatnonzero(example.on_top), background[:_NEGATIVES_A_FRAME]])
-    features = from_lanes(example.view.coarse_hdd(example.anchors[rows]), len(rows))
+    features = from_lanes(coarse_hdd(example.view, example.anchors[rows]), len(rows))
     return {"features": np.rint(features * 255).astype(np.uint8), "is_person": example.on_top[rows]}
 
 
 def _best_margins(gate: Gate, example: Example) -> Arrays:
     rows = np.flatnonzero(example.owners >= 0)
-    margins, owners = gate.margins(example.view.coarse_hdd(example.anchors[rows]), len(rows)), example.owners[rows]
+    margins, owners = gate.margins(coarse_hdd(example.view, example.anchors[rows]), len(rows)), example.owners[rows]
     return {"best": np.array([margins[owners == owner].max() for owner in np.unique(owners)])}

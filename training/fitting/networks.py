@@ -12,6 +12,7 @@ from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from depth_ped_detector.console import progress
+from depth_ped_detector.detect.features import patches as cut_patches
 from depth_ped_detector.detect.gate import Gate
 from depth_ped_detector.detect.model import Model
 from depth_ped_detector.detect.network import BODY_DEPTH, CHANNEL_STEP, EDGES, LOGIT, Layer, Network
@@ -51,7 +52,7 @@ def _pick(gate: Gate, untaught: bool, example: Example) -> Arrays:
     boxes, distances = np.vstack([example.boxes, np.zeros(4)])[owners], np.append(example.distances, 0)[owners]
     height, width = view.depth.shape
     return {
-        "codes": view.patches(example.anchors[rows]),
+        "codes": cut_patches(view, example.anchors[rows]),
         "is_person": owners >= 0,
         "taught": example.taught[rows],
         "on_top": example.on_top[rows],

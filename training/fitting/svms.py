@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from sklearn.svm import LinearSVC
 
+from depth_ped_detector.detect.features import hdd, hog
 from depth_ped_detector.detect.gate import Gate
 from depth_ped_detector.detect.svm import VIEWS, Svm
 from depth_ped_detector.errors import InputError
@@ -31,9 +32,9 @@ class Stage:
 def describe(name: str, example: Example, rows: np.ndarray) -> np.ndarray:
     view, anchors = example.view, example.anchors[rows]
     if name == "depth":
-        return view.hdd(anchors)
+        return hdd(view, anchors)
     assert example.grey is not None
-    return np.concatenate([view.hdd(anchors), view.hog(example.grey, anchors)], axis=1)
+    return np.concatenate([hdd(view, anchors), hog(view, example.grey, anchors)], axis=1)
 
 
 def linear_svm(features: np.ndarray, is_person: np.ndarray, regularisation: float) -> tuple[np.ndarray, float]:

@@ -12,10 +12,11 @@ class Preset:
     info: str
     intensity: str = "intensity/image"  # only set where the infrared is on the depth's pixels and has no dots
     link_frame: bool = False  # a frame id without "optical" in it has x forward
+    noiseless: bool = False
 
 
-def _beside(depth: str, intensity: str = Preset.intensity, link_frame: bool = False) -> Preset:
-    return Preset(depth, depth.rpartition("/")[0] + "/camera_info", intensity, link_frame)
+def _beside(depth: str, intensity: str = Preset.intensity, simulated: bool = False) -> Preset:
+    return Preset(depth, depth.rpartition("/")[0] + "/camera_info", intensity, simulated, simulated)
 
 
 PRESETS = {
@@ -29,7 +30,7 @@ PRESETS = {
     "oak": _beside("oak/stereo/image_raw"),
     "zed": _beside("zed/zed_node/depth/depth_registered"),
     "ifm": _beside("ifm3d/camera/distance", "ifm3d/camera/amplitude"),
-    "gazebo": _beside("rgbd_camera/depth_image", link_frame=True),
+    "gazebo": _beside("rgbd_camera/depth_image", simulated=True),
 }
 
 

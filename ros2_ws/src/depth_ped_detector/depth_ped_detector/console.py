@@ -22,8 +22,14 @@ _PROJECT = "depth-ped-detector"
 _EXTRAS = {"ray": "ray"}
 
 
+def printable(text: str) -> str:
+    """One line, in which the escape codes of a file's or a topic's name are spelled out, and not obeyed."""
+    line = " ".join(text.split())
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in line)
+
+
 def say(message: str) -> None:
-    print(" ".join(message.split()), file=sys.stderr, flush=True)
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 def progress(

@@ -1,140 +1,130 @@
-"""A stream of frames in, reports out. The node and the command line both run this."""
+"""Frames of any camera in, reports out. The node and the command line both run this."""
 
-import math
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from .cameras import PRESETS
-from .detect.detector import Detector
-from .detect.people import People
-from .geometry.floor import fit_floor
+from .detect.detector import LOWEST_SCORE, Detector
+from .detect.evidence import observe
+from .detect.observations import Observations
+from .detect.scale import ScaleWatch
+from .errors import InputError
+from .geometry.camera import Intrinsics
 from .geometry.pose import Pose
-from .sensing.blindness import TOO_NEAR_M
+from .report import Report
+from .sensing.body import Body
+from .sensing.clouds import CloudProjector
 from .sensing.frame import Frame
-from .settings import Settings
-from .world.tracker import Tracker
-
-_REFIT_S = 4.0  # a mount is rigid, and a fit costs as much as a detection
-_HELD_S = 0.7  # how long a missed person stays an obstacle while their place isn't seen to be free
-_CLOSE_M = 1.2
-_SURE_ODDS = 9  # times the threshold's odds: a score of 0.973 at the default
-_CONFIRMING_FRAMES, _NO_WAIT_M = 3, 2.5
-_OPTICAL_IN_LINK = Pose.from_mount(0, 0)
+from .sensing.freezing import FreezeWatch
+from .sensing.mount import Mount, find_mount
+from .sensing.orientation import Orientation
+from .sensing.view import View
+from .settings import CameraSettings, Settings
+from .world.world import World
 
 
-@dataclass(frozen=True, eq=False)
-class Report:
-    frame: Frame
-    people: People  # detected in this frame
-    missed: People  # detected just before, and probably still there
-    frame_id: str  # of the outputs
-    to_output: Pose  # from the optical frame
-    to_level: Pose  # from the optical frame to one with z up and the floor at 0
-    floor_source: str  # "tf", "parameters", "fit" or "unknown"
-    to_camera: Pose  # from the optical frame to the image's own; they differ only in simulators
+class Feed:
+    """One camera's frames become observations. It remembers only what concerns that camera."""
 
-    def in_camera_frame(self) -> "Report":
-        return replace(self, frame_id=self.frame.frame_id, to_output=self.to_camera)
+    def __init__(self, settings: CameraSettings, detector: Detector, body_corners: tuple[float, ...]) -> None:
+        self.settings, self._detector = settings, detector
+        self._body = Body(settings.mask, body_corners)
+        self.reset()
+
+    def reset(self, frame_id: str | None = None) -> None:
+        self.frame_id = frame_id
+        self._orientation = Orientation(lambda view: observe(self._detector.model, view).log_odds)
+        self._freezing, self._scale = FreezeWatch(), ScaleWatch(self._detector.model)
+
+    def observe(self, frame: Frame, timeout: float) -> tuple[Observations, Mount, View]:
+        settings = self.settings
+        if not settings.use_intensity:
+            frame = replace(frame, intensity=None)
+        mount = find_mount(frame, settings, self._orientation)
+        view = View.of(frame, mount.roll, self._body.reach(frame, mount.in_base))
+        # A unit that the user has stated is not doubted, which is the way out for a very high mount.
+        scale = None if settings.depth_unit else self._scale
+        observations = self._detector.observe(view, scale, settings.is_noiseless)
+        self._orientation.note(observations.log_odds)
+        frozen = "" if settings.is_noiseless else self._freezing.fault(view, timeout)
+        if not observations.blind_reason and (problem := frozen or mount.problem):
+            observations = replace(observations, blind_reason=problem)
+        return observations, mount, view
 
 
 class Pipeline:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, cameras: Sequence[CameraSettings] = ()) -> None:
+        """`cameras` are in the order of their frames' `source`. Without them there is one, with these settings."""
         self.settings = settings
         self.detector = Detector(settings.model)
-        self.tracker = Tracker()
-        self._last_seen: dict[int, People] = {}
-        self._floor: Pose | None = None
-        self._fitted_at = -math.inf
-        self._frame_id = ""
+        self.feeds = [Feed(camera, self.detector, settings.body_corners()) for camera in cameras or [settings]]
+        self.world = World()
 
     def process(self, frame: Frame) -> Report:
-        settings = self.settings
-        is_link = PRESETS[settings.camera].link_frame and "optical" not in frame.frame_id
-        # No supported mount looks at the ceiling, so a frame whose z is up isn't optical.
-        is_link |= frame.pose is not None and frame.pose.rotation[2, 2] > 0.6
-        to_header = _OPTICAL_IN_LINK if is_link else Pose.identity()
-        pose = frame.pose @ to_header if frame.pose else None
-        frame_id, to_output = (
-            (settings.fixed_frame, pose) if settings.fixed_frame and pose else (frame.frame_id, to_header)
+        settings, feed = self.settings, self.feeds[frame.source]
+        try:
+            self._check(frame)
+            self._follow_changes(feed, frame)
+            observations, mount, view = feed.observe(frame, settings.timeout)
+        except InputError as error:
+            return Report.unusable(frame, str(error), settings.fixed_frame)
+        min_score = max(settings.min_score, LOWEST_SCORE)
+        if frame.image_id is not None:  # a data set's frames are too far apart to confirm each other
+            observations, min_score = observations.above(min_score), 0
+        update = self.world.update(observations, frame.stamp, mount, view, frame.source, min_score)
+        fixed = mount.pose if settings.fixed_frame else None
+        if frame.in_output:
+            fixed = frame.in_output @ mount.to_header
+        return Report(
+            frame=frame,
+            people=update.people,
+            tracks=update.tracks,
+            hidden=update.hidden(),
+            frame_id=settings.fixed_frame if fixed else frame.frame_id,
+            to_output=fixed or mount.to_header,
+            to_camera=mount.to_header,
+            to_world=update.sight.pose,
+            floor=update.sight.floor,
+            floor_source=mount.floor_source,
+            is_floor_sure=mount.in_base is not None,
+            roll=mount.roll,
         )
+
+    def change(self, settings: Settings, cameras: Sequence[CameraSettings]) -> None:
+        """Only settings that are read for each frame take effect."""
+        self.settings = settings
+        for feed, camera in zip(self.feeds, cameras, strict=True):
+            feed.settings = camera
+
+    def reset(self) -> None:
+        self.world.reset()
+        for feed in self.feeds:
+            feed.reset()
+
+    def _check(self, frame: Frame) -> None:
         if frame.problem:
-            return Report(
-                frame,
-                People.nobody(frame.problem),
-                People.nobody(),
-                frame_id,
-                to_output,
-                to_output,
-                "unknown",
-                to_header,
-            )
-        if frame.frame_id != self._frame_id:  # another camera, or a data set's next sequence
-            self.tracker.reset()
-            self._frame_id, self._floor, self._fitted_at = frame.frame_id, None, -math.inf
+            raise InputError(frame.problem)
+        if len(self.feeds) > 1 and not (frame.pose or frame.mount):
+            base = self.settings.base_frame
+            raise InputError(f"no transform from {frame.frame_id} to {base}: several cameras need tf")
 
-        self.detector.min_score = settings.min_score
-        people = self.detector.detect(frame.depth, frame.camera, frame.intensity if settings.use_intensity else None)
-        if frame.distortion:
-            people = replace(people, positions=frame.distortion.correct(people.positions))
-        people = self.tracker.update(people, frame.stamp, pose)
-        if frame.image_id is None:  # a data set's frames are too far apart to confirm each other
-            people = self._confirmed(people)
-        missed, vanished = self._recall_missed(frame, people, pose)
-        if vanished and not people.blind_reason:
-            people = replace(people, blind_reason="a person came nearer than the camera can measure")
-        return Report(frame, people, missed, frame_id, to_output, *self._level(frame, pose), to_header)
-
-    def _confirmed(self, people: People) -> People:
-        """Holds back a new, doubtful and distant detection for a few frames: most of those are flickers."""
-        assert people.ids is not None
-        threshold = self.settings.min_score
-        is_sure = people.scores * (1 - threshold) >= _SURE_ODDS * threshold * (1 - people.scores)
-        trusted = set(people.ids[is_sure | (people.positions[:, 2] < _NO_WAIT_M)].tolist()) | self._last_seen.keys()
-        trusted |= {track.id for track in self.tracker.tracks if track.streak >= _CONFIRMING_FRAMES}
-        return people[np.array([track_id in trusted for track_id in people.ids], bool)]
-
-    def _recall_missed(self, frame: Frame, people: People, pose: Pose | None) -> tuple[People, bool]:
-        """Those whose place isn't seen to be free, and whether one of them vanished into a hole close by."""
-        assert people.ids is not None
-        seen = {int(track_id): people[np.array([row])] for row, track_id in enumerate(people.ids)}
-        known = self._last_seen | seen
-        self._last_seen = {track.id: known[track.id] for track in self.tracker.tracks if track.id in known}
-        missed, vanished = [], False
-        for track in self.tracker.tracks:
-            if track.id in seen or track.id not in known or track.hits < 2:
-                continue
-            last = self._last_seen[track.id]
-            position = pose.inverse().apply(track.position) if pose else track.position
-            holes, free = _look_at(frame, last)
-            close = last.positions[0, 2] < _CLOSE_M
-            # Behind somebody who left sideways, a hole is just the empty distance.
-            vanished |= bool(close and holes > 0.6 and abs(position[0]) < max(position[2], 0) + 0.3)
-            if free < 0.75 and (close or frame.stamp - track.seen <= _HELD_S):
-                missed.append(last if close else replace(last, positions=position[None]))
-        return People.join(missed), vanished
-
-    def _level(self, frame: Frame, pose: Pose | None) -> tuple[Pose, str]:
-        settings = self.settings
-        if pose:
-            return pose, "tf"
-        if settings.camera_height:
-            return Pose.from_mount(settings.camera_height, math.radians(settings.camera_pitch)), "parameters"
-        if not 0 <= frame.stamp - self._fitted_at < _REFIT_S:
-            self._floor, self._fitted_at = fit_floor(frame.depth, frame.camera) or self._floor, frame.stamp
-        return (
-            (self._floor, "fit")
-            if self._floor
-            else (Pose.from_mount(0, math.radians(settings.camera_pitch)), "unknown")
-        )
+    def _follow_changes(self, feed: Feed, frame: Frame) -> None:
+        """Another frame id is another camera, or a data set's next sequence."""
+        if frame.frame_id != feed.frame_id:
+            if len(self.feeds) == 1:
+                self.world.reset()
+            feed.reset(frame.frame_id)
 
 
-def _look_at(frame: Frame, person: People) -> tuple[float, float]:
-    """In the middle of a person's last box: the share with no reading, and the share seen to be free."""
-    x, y, width, height = person.boxes[0]
-    middle = frame.depth[
-        int(y + height / 4) : int(y + height * 0.75) + 1 : 4, int(x + width / 4) : int(x + width * 0.75) + 1 : 4
-    ]
-    if not middle.size:
-        return 0.0, 0.0
-    return float((middle < TOO_NEAR_M * 1000).mean()), float((middle > (person.positions[0, 2] + 0.4) * 1000).mean())
+def warm_up(detector: Detector) -> None:
+    """Compiles every kernel that a frame can reach, or loads it from the cache."""
+    detector.warm_up()
+    camera = Intrinsics(64, 64, 32, 32)
+    view = View.of(Frame.of(np.full((64, 64), 2.0), camera))
+    mount = Mount(Pose.from_mount(1, 0), Pose.from_mount(1, 0), None, Pose.identity(), 0, "tf")
+    somebody = Observations(np.ones((1, 4)), np.ones(1), np.array([[0.0, 0, 3]]), np.ones((1, 2)))
+    world = World()
+    world.update(somebody, 0.0, mount, view)
+    world.update(Observations.none(), 0.5, mount, view)
+    CloudProjector().project((np.ones((1, 1), np.float32),) * 3)

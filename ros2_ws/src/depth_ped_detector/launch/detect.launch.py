@@ -1,5 +1,6 @@
 """The detector, and optionally a recording and RViz."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from depth_ped_detector.files import regular_file
 from depth_ped_detector.options import parse_setting
 from depth_ped_detector.settings import HELP, Settings
 from launch import LaunchDescription
@@ -21,64 +23,76 @@ ARGUMENTS = {
     "namespace": "For the node and its inputs, so that cameras can run side by side.",
     "params_file": "A YAML file of parameters. Launch arguments win over it.",
     "use_sim_time": "Whether to follow /clock.",
-    **{name: f"Read {topic} from this topic." for name, topic in TOPICS.items()},
+    **{name: f"Read {topic} from this topic; one for each camera." for name, topic in TOPICS.items()},
 }
 
 
 def start(context: Any) -> list[Node]:
     given = {name: value for name, value in context.launch_configurations.items() if value}
     share, namespace = Path(get_package_share_directory(PACKAGE)), given.get("namespace", "")
-
-    def is_on(name: str) -> bool:
-        return bool(parse_setting(name, given.get(name, "false"), bool))
-
     values = Settings.parse(given)
-    values |= {"use_sim_time": is_on("use_sim_time")} if "use_sim_time" in given else {}
-    params_file = Path(given.get("params_file", share / "config" / "detector.yaml")).expanduser()
-    if not params_file.is_file():  # launch_ros would only warn, and run on defaults
-        raise FileNotFoundError(f"params_file {params_file} does not exist")
+    if "use_sim_time" in given or "bag" in given:  # a recording's stamps are current only on its own clock
+        values["use_sim_time"] = is_on(given, "use_sim_time", default="true")
+    clock = [{"use_sim_time": values.get("use_sim_time", False)}]
+    # launch_ros would only warn of the first, and the second would restart the node for ever.
+    params_file = regular_file(Path(given.get("params_file", share / "config" / "detector.yaml")).expanduser())
+    if values.get("model", "default") != "default":
+        regular_file(Path(values["model"]).expanduser())
 
-    remappings = [(topic, given[name]) for name, topic in TOPICS.items() if name in given]
+    run = partial(Node, package=PACKAGE, namespace=namespace, output="screen")
+    cameras = Settings(cameras=given.get("cameras", "")).camera_names()
     nodes = []
     if "bag" in given:
+        if "cameras" in given:
+            raise ValueError("bag:= plays one camera: for several, use ros2 bag play --clock, and use_sim_time:=true")
         # The player publishes plain images on topics of its own, whatever the bag holds.
         remappings = [(topic, f"player/{topic}") for topic in TOPICS.values()]
-        arguments = ["play", given["bag"], *["--loop"] * is_on("loop")]
-        arguments += [f"--{name.replace('_', '-')}={given[name]}" for name in TOPICS if name in given]
-        nodes.append(
-            Node(
-                package=PACKAGE,
-                executable="depth-ped",
-                namespace=namespace,
-                arguments=arguments,
-                remappings=remappings,
-                output="screen",
-                on_exit=Shutdown(),
-            )
-        )
-    parameters = [
-        str(params_file),
-        {name: ParameterValue(value, value_type=type(value)) for name, value in values.items()},
-    ]
+        nodes.append(run(executable="depth-ped", arguments=player_arguments(given), remappings=remappings, on_exit=end))
+    else:
+        remappings = [pair for name in TOPICS if name in given for pair in remapped(name, given[name], cameras)]
+    typed = {name: ParameterValue(value, value_type=type(value)) for name, value in values.items()}
     nodes.append(
-        Node(
-            package=PACKAGE,
+        run(
             executable="detector_node",
-            namespace=namespace,
-            parameters=parameters,
+            parameters=[str(params_file), typed],
             remappings=remappings,
-            output="screen",
-            on_exit=Shutdown(),
+            respawn=True,
+            respawn_delay=1.0,
         )
     )
-    if is_on("rviz"):
-        arguments = [
-            "-d",
-            str(share / "rviz" / "detector.rviz"),
-            *(["-f", given["fixed_frame"]] if "fixed_frame" in given else []),
-        ]
-        nodes.append(Node(package="rviz2", executable="rviz2", namespace=namespace, arguments=arguments))
+    if is_on(given, "rviz"):
+        arguments = ["-d", str(share / "rviz" / "detector.rviz")]
+        arguments += ["-f", given["fixed_frame"]] if "fixed_frame" in given else []
+        nodes.append(
+            Node(package="rviz2", executable="rviz2", namespace=namespace, arguments=arguments, parameters=clock)
+        )
     return nodes
+
+
+def is_on(given: dict[str, str], name: str, default: str = "false") -> bool:
+    return bool(parse_setting(name, given.get(name, default), bool))
+
+
+def remapped(argument: str, text: str, cameras: list[str]) -> list[tuple[str, str]]:
+    topics = [topic.strip() for topic in text.split(",")]
+    if len(topics) != len(cameras):
+        raise ValueError(f"{argument} needs one topic for each of the cameras, with commas between them")
+    own = [f"{camera}/{TOPICS[argument]}" if camera else TOPICS[argument] for camera in cameras]
+    return [(name, topic) for name, topic in zip(own, topics, strict=True) if topic]
+
+
+def player_arguments(given: dict[str, str]) -> list[str]:
+    arguments = ["play", given["bag"]]
+    arguments += ["--loop"] if is_on(given, "loop") else []
+    arguments += ["--clock"] if is_on(given, "use_sim_time", default="true") else []
+    return arguments + [f"--{name.replace('_', '-')}={given[name]}" for name in TOPICS if name in given]
+
+
+def end(event: Any, context: Any) -> Shutdown:
+    """The recording is over. Scripts need `ros2 launch` itself to fail if it couldn't be played."""
+    if event.returncode and not context.is_shutdown:
+        raise RuntimeError("the recording could not be played: see the player's last line above")
+    return Shutdown()
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -5,18 +5,18 @@ import math
 import numpy as np
 
 from ..kernels.compiler import kernel
-from ..sensing.grid import Grid, rescaled
+from ..sensing.grid import Grid
 
 NEAR_M, FAR_M = 0.25, 9.0
 MIN_STEP_M = 0.10
 PROBE_M = 0.07  # how far under the outline an anchor takes its depth
 SPACING_M = (0.22, 0.20, 0.25)  # between anchors: across, down, in depth
+COLUMN, ROW, DEPTH = range(3)  # an anchor's fields: upright pixels, and metres
 
 
 def propose(grid: Grid) -> np.ndarray:
-    """Anchors (N, 3): column and row in the full image, and depth in metres."""
-    anchors = _find_anchors(grid.metres, grid.camera.fx, grid.camera.fy)
-    return rescaled(anchors, float(grid.steps[0]), float(grid.steps[1]))
+    """Anchors (N, 3)."""
+    return grid.pixels(_find_anchors(grid.metres, grid.camera.fx, grid.camera.fy))
 
 
 @kernel
@@ -71,7 +71,7 @@ def _find_anchors(metres: np.ndarray, fx: float, fy: float) -> np.ndarray:
                 continue
             centre = (left + right) // 2
             z = metres[probe, centre]
-            anchors[count, 0], anchors[count, 1], anchors[count, 2] = (left + right) / 2, row, z
+            anchors[count, COLUMN], anchors[count, ROW], anchors[count, DEPTH] = (left + right) / 2, row, z
             count += 1
             first, end = max(centre - reach, 0), centre + reach + 1
             for y in range(row, min(row + math.ceil(SPACING_M[1] * fy / z) + 1, rows)):
@@ -93,8 +93,8 @@ def strongest(
             break
         u, v, z = anchors[i]
         for j in kept[:count]:
-            across, down = (anchors[j, 0] - u) * z / fx, (anchors[j, 1] - v) * z / fy
-            if across**2 + down**2 + (anchors[j, 2] - z) ** 2 < spacing**2:
+            across, down = (anchors[j, COLUMN] - u) * z / fx, (anchors[j, ROW] - v) * z / fy
+            if across**2 + down**2 + (anchors[j, DEPTH] - z) ** 2 < spacing**2:
                 break
         else:
             kept[count] = i

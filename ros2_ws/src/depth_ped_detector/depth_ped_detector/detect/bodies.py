@@ -5,6 +5,7 @@ import numpy as np
 from ..geometry.camera import Intrinsics
 from ..kernels.compiler import kernel
 from ..sensing.grid import Grid
+from .anchors import COLUMN, DEPTH, ROW
 from .network import BODY_DEPTH, EDGES, LOGIT
 
 BODY_BAND_M = 0.35  # readings this near to a body's depth, inside its box, are the body's own
@@ -27,12 +28,10 @@ def distinct(
     return merge(draw_boxes(anchors, outputs, camera, shape), chances(outputs[:, LOGIT].astype(float)), _HOPELESS)
 
 
-def report(
-    grid: Grid, bodies: np.ndarray, evidence: np.ndarray, calibration: np.ndarray, floor: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Boxes, scores and positions, as `People` holds them, of the bodies whose score reaches `floor`."""
-    camera, (scores, bodies, boxes) = grid.camera, _ranked(bodies, evidence, calibration, floor)
-    return boxes, scores, _locate(grid.metres, bodies, grid.steps, camera.fx, camera.fy, camera.cx, camera.cy)
+def locate(grid: Grid, bodies: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """In the upright view: boxes as x, y, width and height; the bodies' centres; their widths and heights in metres."""
+    camera = grid.camera
+    return _locate(grid.metres, bodies, grid.steps, camera.fx, camera.fy, camera.cx, camera.cy)
 
 
 _FIRST_EDGE = EDGES.start
@@ -44,25 +43,10 @@ def chances(logits: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _ranked(
-    bodies: np.ndarray, evidence: np.ndarray, calibration: np.ndarray, floor: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    logits = np.zeros(len(bodies))
-    for n, term in np.ndindex(*evidence.shape):
-        logits[n] += evidence[n, term] * calibration[term]
-    scores, order = chances(logits), np.argsort(-logits)
-    rows = order[: np.count_nonzero(scores >= floor)]
-    kept, boxes = bodies[rows], np.empty((len(rows), 4))
-    for n, (left, top, right, bottom, _) in enumerate(kept):
-        boxes[n, 0], boxes[n, 1], boxes[n, 2], boxes[n, 3] = left, top, right - left, bottom - top
-    return scores[rows], kept, boxes
-
-
-@kernel
 def _draw_boxes(anchors: np.ndarray, outputs: np.ndarray, fx: float, fy: float, width: int, height: int) -> np.ndarray:
     bodies = np.empty((len(anchors), 5))
     for n in range(len(anchors)):
-        z = anchors[n, 2]
+        z = anchors[n, DEPTH]
         for axis, (focal, size) in enumerate(((fx, width), (fy, height))):
             low = anchors[n, axis] + outputs[n, _FIRST_EDGE + axis] * focal / z
             high = anchors[n, axis] + outputs[n, _FIRST_EDGE + 2 + axis] * focal / z
@@ -80,11 +64,12 @@ def unexplained(
     kept, count = np.empty_like(waiting), 0
     for row in waiting:
         for n, own in enumerate(verified):
-            z = anchors[own, 2]
-            x, y = (anchors[row, 0] - anchors[own, 0]) * z / fx, (anchors[row, 1] - anchors[own, 1]) * z / fy
+            z = anchors[own, DEPTH]
+            x = (anchors[row, COLUMN] - anchors[own, COLUMN]) * z / fx
+            y = (anchors[row, ROW] - anchors[own, ROW]) * z / fy
             left, top, right, bottom = outputs[n, _FIRST_EDGE : _FIRST_EDGE + 4]
             inside = abs(2 * x - left - right) < _CORE_SHARE * (right - left) and top < y < bottom
-            apart = abs(anchors[row, 2] - z - outputs[n, BODY_DEPTH])
+            apart = abs(anchors[row, DEPTH] - z - outputs[n, BODY_DEPTH])
             if outputs[n, LOGIT] > _CERTAIN and inside and apart < _CORE_DEPTH_M:
                 break
         else:
@@ -130,10 +115,11 @@ def merge(bodies: np.ndarray, scores: np.ndarray, floor: float) -> tuple[np.ndar
 @kernel
 def _locate(
     metres: np.ndarray, bodies: np.ndarray, steps: np.ndarray, fx: float, fy: float, cx: float, cy: float
-) -> np.ndarray:
-    positions = np.empty((len(bodies), 3))
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    boxes, positions, sizes = np.empty((len(bodies), 4)), np.empty((len(bodies), 3)), np.empty((len(bodies), 2))
     for n in range(len(bodies)):
         left, top, right, bottom, depth = bodies[n]
+        boxes[n, 0], boxes[n, 1], boxes[n, 2], boxes[n, 3] = left, top, right - left, bottom - top
         left, top, right, bottom = left / steps[0], top / steps[1], right / steps[0], bottom / steps[1]
         # The box's own centre counts a little, for a body with no readings at all.
         weight = 1e-3
@@ -148,4 +134,5 @@ def _locate(
         x, y = (u / weight - cx) / fx, (top + TRUNK_SHARE * (bottom - top) - 0.5 - cy) / fy
         z = z / weight + HALF_THICKNESS_M / np.sqrt(1 + x * x + y * y)
         positions[n, 0], positions[n, 1], positions[n, 2] = x * z, y * z, z
-    return positions
+        sizes[n, 0], sizes[n, 1] = (right - left) * z / fx, (bottom - top) * z / fy
+    return boxes, positions, sizes

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from . import bodies
-from .anchors import strongest
-from .features import View
+from ..sensing.view import View
+from . import bodies, features
+from .anchors import DEPTH, strongest
 from .gate import Gate
 from .network import BATCH, LOGIT, Network
 
@@ -19,11 +19,11 @@ _CLEAR_GATE_MARGIN, _SCREEN_FLOOR, _PROMISING = 2.0, -2.3, 2.0  # logits
 def pass_gate(gate: Gate, view: View, anchors: np.ndarray) -> tuple[np.ndarray, int]:
     """Indices of the anchors that are worth a closer look, best first, and how many of them clearly are."""
     # The nearest matter most.
-    rows = np.argsort(anchors[:, 2])[:MAX_GATED] if len(anchors) > MAX_GATED else np.arange(len(anchors))
+    rows = np.argsort(anchors[:, DEPTH])[:MAX_GATED] if len(anchors) > MAX_GATED else np.arange(len(anchors))
     margins = np.zeros(len(anchors), np.float32)
     for start in range(0, len(rows), _GATE_BATCH):
         batch = rows[start : start + _GATE_BATCH]
-        margins[batch] = gate.margins(view.coarse_hdd(anchors[batch]), len(batch))
+        margins[batch] = gate.margins(features.coarse_hdd(view, anchors[batch]), len(batch))
     rows = strongest(anchors, margins, 0.0, view.camera.fx, view.camera.fy, _GATE_SPACING_M, MAX_SCREENED)
     return rows, int(np.count_nonzero(margins[rows] > _CLEAR_GATE_MARGIN))
 
@@ -32,7 +32,7 @@ def screen(network: Network, view: View, anchors: np.ndarray, clear: int) -> tup
     """The patches and logits of the first anchors. It goes on down the list for as long as it meets people."""
     patches, logits, start, end = [], [], 0, max(clear, _FIRST_SCREENED)
     while True:
-        patches.append(view.patches(anchors[start:end]))
+        patches.append(features.patches(view, anchors[start:end]))
         logits.append(network(patches[-1])[:, LOGIT])
         if end >= len(anchors) or logits[-1][-_SCREEN_BATCH:].max() < _PROMISING:
             return np.concatenate(patches), np.concatenate(logits)

@@ -1,78 +1,87 @@
 """The detector: one frame in, people out."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 
 import numpy as np
 
 from ..errors import InputError
 from ..geometry.camera import Intrinsics
+from ..geometry.roll import roll_of
 from ..sensing.blindness import blind_reason
-from ..sensing.images import as_grey, as_millimetres, check_intensity
+from ..sensing.faults import calibration_fault, picture_fault
+from ..sensing.frame import Frame
+from ..sensing.images import as_grey, check_intensity
+from ..sensing.readings import as_millimetres
+from ..sensing.view import View
 from ..settings import Settings
-from . import bodies, cascade
-from .anchors import propose
-from .features import View
-from .model import EVIDENCE, Model
-from .network import LOGIT
+from . import features
+from .evidence import observe
+from .model import Model
+from .observations import Observations
 from .people import People
+from .scale import ScaleWatch
 
 LOWEST_SCORE = 0.002
-# Intensity settles doubts: verifier logits that put a score just under the default threshold.
-_DOUBT = (0.6, 2.0)
-_UNLIKELY, _UNLIKELY_MARGIN = -1.5, -0.5  # the SVMs can't rescue a lower logit, which gets their usual answer
 
 
 class Detector:
     """Finds people in depth images. It keeps no state between frames and uses one thread."""
 
-    def __init__(self, model: str | PathLike[str] | Model | None = None, min_score: float = Settings.min_score) -> None:
+    def __init__(
+        self,
+        model: str | PathLike[str] | Model | None = None,
+        min_score: float = Settings.min_score,
+        noiseless: bool = Settings.noiseless,
+    ) -> None:
+        """`noiseless` is for a simulator, whose images would pass for those of a broken camera."""
         if not 0 <= min_score <= 1:
             raise InputError(f"min_score must be from 0 to 1, got {min_score}")
         self.model = model if isinstance(model, Model) else Model.load(model)
         self.min_score = min_score
+        self.noiseless = noiseless
 
-    def detect(self, depth: np.ndarray, intrinsics: Intrinsics, intensity: np.ndarray | None = None) -> People:
-        """`depth` is uint16 millimetres or float metres; `intensity` is grey or BGR on the same pixels."""
-        view = View(as_millimetres(depth), intrinsics)
-        if intensity is not None:
-            check_intensity(intensity, view.depth.shape)
-        found, evidence = gather_evidence(self.model, view, propose(view.grid), intensity)
-        floor = max(self.min_score, LOWEST_SCORE)
-        return People(
-            *bodies.report(view.grid, found, evidence, self.model.calibration, floor), blind_reason(view.grid)
-        )
+    def detect(
+        self,
+        depth: np.ndarray,
+        intrinsics: Intrinsics,
+        intensity: np.ndarray | None = None,
+        up: Sequence[float] | np.ndarray | None = None,
+    ) -> People:
+        """`depth` is uint16 millimetres or float metres; `intensity` is grey or BGR on the same pixels.
+
+        `up` is the direction of up in the optical frame. Without it, up is the image's.
+        """
+        view = View.of(Frame.of(depth, intrinsics, intensity), 0 if up is None else roll_of(up))
+        observations = self.observe(view, ScaleWatch(self.model), self.noiseless)
+        return observations.above(max(self.min_score, LOWEST_SCORE)).people()
+
+    def observe(self, view: View, scale: ScaleWatch | None, noiseless: bool) -> Observations:
+        """Everybody that it suspects, whatever their score, and why the view can't be trusted if it can't."""
+        frame = view.frame
+        if frame.intensity is not None:
+            check_intensity(frame.intensity, frame.depth.shape)
+        observations = observe(self.model, view)
+        reason = calibration_fault(frame.camera, frame.depth.shape, frame.is_cropped)
+        if not reason and not noiseless:
+            reason = picture_fault(view)
+        if not reason and scale:
+            reason = scale.fault(view, observations)
+        reason = reason or blind_reason(view.grid)
+        return replace(observations, blind_reason=reason) if reason else observations
 
     def warm_up(self) -> None:
         """Compiles every kernel, or loads it from the cache, so that the first real frame is on time."""
-        camera, metres = Intrinsics(64, 64, 32, 32), np.full((64, 64), 2, np.float32)
+        camera = Intrinsics(64, 64, 32, 32)
+        metres = np.linspace(2, 3, 64 * 64, dtype=np.float32).reshape(64, 64)
+        metres[0, 0] = np.inf
         self.detect(metres, camera)
-        view, anchors = View(as_millimetres(metres), camera), np.array([[32, 32, 2]], np.float32)
-        self.model.gate.margins(view.coarse_hdd(anchors), 1)
-        self.model.depth.margins(view.hdd(anchors))
+        view = View.of(Frame(as_millimetres(as_millimetres(metres), unit=0.002), camera))
+        anchors = np.array([[32, 32, 2]], np.float32)
+        picture_fault(view)
+        ScaleWatch(self.model).fault(view, Observations.none())
+        self.model.gate.margins(features.coarse_hdd(view, anchors), 1)
+        self.model.depth.margins(features.hdd(view, anchors))
         for dtype in (np.uint8, np.uint16):
-            view.hog(as_grey(metres.astype(dtype)), anchors)
-
-
-def gather_evidence(
-    model: Model, view: View, anchors: np.ndarray, intensity: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Runs the cascade. For each person that it suspects: a body, and its EVIDENCE."""
-    rows, clear = cascade.pass_gate(model.gate, view, anchors)
-    anchors = anchors[rows]
-    patches, screened = cascade.screen(model.screen, view, anchors, clear)
-    passed, outputs = cascade.verify(model.verifier, view, anchors, patches, screened)
-    best, found = bodies.distinct(anchors[passed], outputs, view.camera, view.depth.shape)
-    passed, logits = passed[best], outputs[best, LOGIT]
-    evidence = np.zeros((len(found), len(EVIDENCE)))
-    evidence[:, 0], evidence[:, 1], evidence[:, 2], evidence[:, 4] = logits, screened[passed], _UNLIKELY_MARGIN, 1
-
-    # The logits fall, so each band is a run of rows.
-    likely, doubtful, sure = (sum(logit > bound for logit in logits.tolist()) for bound in (_UNLIKELY, *_DOUBT))
-    if likely:
-        anchors = anchors[passed[:likely]]
-        evidence[:likely, 2] = model.depth.margins(hdd := view.hdd(anchors))
-        if intensity is not None and doubtful > sure:
-            support = model.fused.second_half(hdd[sure:doubtful], view.hog(as_grey(intensity), anchors[sure:doubtful]))
-            # Only support beyond chance counts, so a useless image neither hides nor invents anybody.
-            evidence[sure:doubtful, 3] = np.maximum(support - model.chance_support, 0)
-    return found, evidence
+            features.hog(view, as_grey(view.depth.astype(dtype)), anchors)

@@ -1,12 +1,11 @@
-"""One frame, and the windows and descriptors that are cut from it. Training runs these very functions."""
+"""The windows and descriptors that are cut from a view. Training runs these very functions."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from ..geometry.camera import Intrinsics
 from ..kernels.histograms import HDD, HOG, Descriptor
-from ..sensing.grid import Grid
+from ..sensing.view import View
 from . import windows
 
 COARSE_HDD = replace(HDD, cell=4, noise_floor=150.0)
@@ -14,33 +13,34 @@ COARSE_LENGTH = COARSE_HDD.length(len(windows.COARSE.ys), len(windows.COARSE.xs)
 FINE_LENGTH = HDD.length(len(windows.FINE.ys), len(windows.FINE.xs))
 
 
-def fine_hdd(depth: np.ndarray, anchors: np.ndarray, camera: Intrinsics, kind: Descriptor = HDD) -> np.ndarray:
+def coarse_hdd(view: View, anchors: np.ndarray) -> np.ndarray:
+    """In lanes, for the gate. From the grid, which is as fine as these windows and stays in the cache."""
+    grid = view.grid
+    places = windows.place(grid.cells(anchors), grid.camera)
+    return COARSE_HDD.of_lanes(windows.depth_windows(grid.millimetres, anchors, places, windows.COARSE))
+
+
+def hdd(view: View, anchors: np.ndarray) -> np.ndarray:
     """(N, length)."""
-    return kind.of_strips(
-        windows.depth_windows(depth, anchors, camera, windows.FINE), len(anchors), windows.FINE.strips
-    )
+    return fine_hdd(view.depth, anchors, _places(view, anchors))
 
 
-def fine_hog(grey: np.ndarray, anchors: np.ndarray, camera: Intrinsics) -> np.ndarray:
-    return HOG.of_strips(windows.intensity_windows(grey, anchors, camera), len(anchors), windows.FINE.strips)
+def hog(view: View, grey: np.ndarray, anchors: np.ndarray) -> np.ndarray:
+    return fine_hog(grey, _places(view, anchors))
 
 
-class View:
-    def __init__(self, depth: np.ndarray, camera: Intrinsics) -> None:
-        self.depth, self.camera, self.grid = depth, camera, Grid.thin(depth, camera)
+def fine_hdd(depth: np.ndarray, anchors: np.ndarray, places: np.ndarray, kind: Descriptor = HDD) -> np.ndarray:
+    strips = windows.depth_windows(depth, anchors, places, windows.FINE)
+    return kind.of_strips(strips, len(anchors), windows.FINE.strips)
 
-    def coarse_hdd(self, anchors: np.ndarray) -> np.ndarray:
-        """In lanes, for the gate. From the grid, which is as fine as these windows and stays in the cache."""
-        grid = self.grid
-        return COARSE_HDD.of_lanes(
-            windows.depth_windows(grid.millimetres, grid.cells(anchors), grid.camera, windows.COARSE)
-        )
 
-    def hdd(self, anchors: np.ndarray) -> np.ndarray:
-        return fine_hdd(self.depth, anchors, self.camera)
+def fine_hog(grey: np.ndarray, places: np.ndarray) -> np.ndarray:
+    return HOG.of_strips(windows.intensity_windows(grey, places), len(places), windows.FINE.strips)
 
-    def hog(self, grey: np.ndarray, anchors: np.ndarray) -> np.ndarray:
-        return fine_hog(grey, anchors, self.camera)
 
-    def patches(self, anchors: np.ndarray) -> np.ndarray:
-        return windows.patches(self.depth, anchors, self.camera)
+def patches(view: View, anchors: np.ndarray) -> np.ndarray:
+    return windows.patches(view.depth, anchors, _places(view, anchors))
+
+
+def _places(view: View, anchors: np.ndarray) -> np.ndarray:
+    return windows.place(anchors, view.camera, view.upright.to_pixels)

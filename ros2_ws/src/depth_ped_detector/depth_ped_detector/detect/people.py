@@ -17,18 +17,12 @@ class People:
     blind_reason: str = ""  # why somebody could be there unseen; empty if the view is good
     ids: np.ndarray | None = None  # (N,), from a Tracker
     velocities: np.ndarray | None = None  # (N, 3): m/s along the optical frame's axes, from a Tracker
+    covariances: np.ndarray | None = None  # (N, 3, 3): of the tracks' positions, from a Tracker
+    sizes: np.ndarray | None = None  # (N, 2): the visible body's width and height, in metres
 
     @classmethod
     def nobody(cls, blind_reason: str = "") -> People:
         return cls(np.empty((0, 4)), np.empty(0), np.empty((0, 3)), blind_reason)
-
-    @classmethod
-    def join(cls, groups: list[People]) -> People:
-        """The tracked people of several groups."""
-        rows = [replace(cls.nobody(), ids=np.empty(0, int), velocities=np.empty((0, 3))), *filter(len, groups)]
-        names = ("boxes", "scores", "positions", "ids", "velocities")
-        boxes, scores, positions, ids, velocities = (np.concatenate([getattr(g, name) for g in rows]) for name in names)
-        return cls(boxes, scores, positions, "", ids, velocities)
 
     @property
     def status(self) -> str:
@@ -39,5 +33,5 @@ class People:
         return len(self.scores)
 
     def __getitem__(self, rows: np.ndarray) -> People:
-        ids, velocities = (None if array is None else array[rows] for array in (self.ids, self.velocities))
-        return People(self.boxes[rows], self.scores[rows], self.positions[rows], self.blind_reason, ids, velocities)
+        arrays = {name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        return replace(self, **arrays)

@@ -8,7 +8,22 @@ import numpy as np
 from ..geometry.camera import Intrinsics
 from ..kernels.compiler import kernel
 from ..kernels.histograms import CELL
-from ..kernels.simd import LANES, aligned_empty, if_less, load, maximum, minimum, pick, splat, sqrt, store
+from ..kernels.simd import (
+    LANES,
+    absolute,
+    aligned_empty,
+    if_less,
+    load,
+    maximum,
+    minimum,
+    pick,
+    splat,
+    sqrt,
+    store,
+    store_indices,
+)
+from ..sensing import readings
+from .anchors import DEPTH
 
 # Depth is clipped around the anchor, so that a far wall and a near one make the same edge.
 NEARER_MM, FARTHER_MM = 450.0, 650.0
@@ -16,6 +31,7 @@ NEARER_MM, FARTHER_MM = 450.0, 650.0
 # A patch holds a code for each pixel: 0 to 252 for relative depth, then these two.
 HOLE, OUTSIDE = 254, 255
 _CODE_MIDDLE, _CODE_HALF_MM = 126, 500.0
+_UNTURNED = np.eye(2, 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,23 +70,28 @@ FINE = replace(Layout.spanning(64, 128, half_width=0.55, above=0.25, below=1.95)
 PATCH = Layout.spanning(32, 48, half_width=1.2, above=0.7, below=2.1, focus=0.3)
 
 
-def depth_windows(depth: np.ndarray, anchors: np.ndarray, camera: Intrinsics, layout: Layout) -> np.ndarray:
+def place(anchors: np.ndarray, camera: Intrinsics, to_pixels: np.ndarray = _UNTURNED) -> np.ndarray:
+    """(N, 2, 3): for each anchor, the map from metres across and down to the image's column and row."""
+    return np.asarray(_place(anchors, camera.fx, camera.fy, to_pixels))
+
+
+def depth_windows(depth: np.ndarray, anchors: np.ndarray, places: np.ndarray, layout: Layout) -> np.ndarray:
     """(groups, rows, width, 16) millimetres relative to each anchor. A hole counts as far away."""
-    windows = _gather(depth, anchors, camera.fx, camera.fy, layout.xs, layout.strip_ys)
+    windows = _gather(depth, places, layout.xs, layout.strip_ys)
     _make_relative(windows, anchors, layout.strips)
     return windows
 
 
-def intensity_windows(grey: np.ndarray, anchors: np.ndarray, camera: Intrinsics) -> np.ndarray:
+def intensity_windows(grey: np.ndarray, places: np.ndarray) -> np.ndarray:
     """(groups, rows, 64, 16) grey levels, each window at the same exposure."""
-    windows = _gather(grey, anchors, camera.fx, camera.fy, FINE.xs, FINE.strip_ys)
-    _expose(windows, len(anchors), FINE.strips)
+    windows = _gather(grey, places, FINE.xs, FINE.strip_ys)
+    _expose(windows, len(places), FINE.strips)
     return windows
 
 
-def patches(depth: np.ndarray, anchors: np.ndarray, camera: Intrinsics) -> np.ndarray:
+def patches(depth: np.ndarray, anchors: np.ndarray, places: np.ndarray) -> np.ndarray:
     """(N, height, width) codes for the verifier, which tell holes and the frame's edge from depth."""
-    return _encode(depth, anchors, camera.fx, camera.fy, PATCH.xs, PATCH.ys)
+    return _encode(depth, anchors, places, PATCH.xs, PATCH.ys)
 
 
 def _code_channels() -> np.ndarray:
@@ -86,35 +107,43 @@ CODE_CHANNELS = _code_channels()
 
 
 @kernel
-def _pixels(anchors: np.ndarray, axis: int, offsets: np.ndarray, focal: float) -> np.ndarray:
-    """Each window's image columns or rows, which may lie outside the image."""
-    pixels = np.empty((len(anchors), len(offsets)), np.int32)
-    for n in range(len(anchors)):
-        scale, centre = np.float32(focal / anchors[n, 2]), anchors[n, axis] + np.float32(0.5)
-        for i in range(len(offsets)):
-            pixels[n, i] = np.floor(centre + offsets[i] * scale)
-    return pixels
+def _place(anchors: np.ndarray, fx: float, fy: float, to_pixels: np.ndarray) -> np.ndarray:
+    places = np.empty((len(anchors), 2, 3), np.float32)
+    for n, (column, row, z) in enumerate(anchors):
+        for axis, (across, down, shift) in enumerate(to_pixels):
+            places[n, axis, 0], places[n, axis, 1] = across * fx / z, down * fy / z
+            places[n, axis, 2] = across * (column + 0.5) + down * (row + 0.5) + shift
+    return places
 
 
 @kernel
-def _gather(image: np.ndarray, anchors: np.ndarray, fx: float, fy: float, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+def _gather(image: np.ndarray, places: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
     """Nearest pixels, since blending would invent surfaces at edges. The frame's edge repeats outwards."""
     (strips, height), width = ys.shape, len(xs)
-    columns, rows = _pixels(anchors, 0, xs, fx), _pixels(anchors, 1, ys.reshape(-1), fy).reshape(-1, height)
-    groups = -(-len(rows) // LANES)
-    windows = aligned_empty(groups * height * width * LANES).reshape(groups, height, width * LANES)
-    flat, inside, starts = image.reshape(-1), np.empty(width * LANES, np.uint32), np.empty(LANES, np.uint32)
+    count = len(places) * strips
+    groups = -(-count // LANES)
+    windows = aligned_empty(groups * height * width * LANES)
+    terms, downs = np.empty((2, 3, LANES), np.float32), np.empty((height, LANES), np.float32)
+    pixels, (image_height, image_width) = image.reshape(-1), image.shape
+    sources = np.empty(width * LANES, np.uint32)
     for group in range(groups):
         for lane in range(LANES):  # spare lanes repeat the last strip
-            wanted = columns[min(group * LANES + lane, len(rows) - 1) // strips]
-            for x in range(width):
-                inside[np.uint64(x * LANES + lane)] = min(max(wanted[x], 0), image.shape[1] - 1)
+            window, strip = divmod(min(group * LANES + lane, count - 1), strips)
+            for axis, term in np.ndindex(2, 3):
+                terms[axis, term, lane] = places[window, axis, term]
+            for y in range(height):
+                downs[y, lane] = ys[strip, y]
+        column_step, row_step = load(terms, 0), load(terms, 3 * LANES)
         for y in range(height):
-            for lane in range(LANES):
-                row = rows[min(group * LANES + lane, len(rows) - 1), y]
-                starts[lane] = min(max(row, 0), image.shape[0] - 1) * image.shape[1]
+            down = load(downs, y * LANES)
+            middle_column = load(terms, LANES) * down + load(terms, 2 * LANES)
+            middle_row = load(terms, 4 * LANES) * down + load(terms, 5 * LANES)
+            for x in range(width):
+                column = minimum(maximum(middle_column + column_step * xs[x], 0), image_width - 1)
+                row = minimum(maximum(middle_row + row_step * xs[x], 0), image_height - 1)
+                store_indices(sources, x * LANES, row, column, image_width)
             for at in range(0, width * LANES, LANES):
-                store(windows, (group * height + y) * width * LANES + at, pick(flat, starts, inside, at))
+                store(windows, (group * height + y) * width * LANES + at, pick(pixels, sources, at))
     return windows.reshape(groups, height, width, LANES)
 
 
@@ -122,7 +151,7 @@ def _gather(image: np.ndarray, anchors: np.ndarray, fx: float, fy: float, xs: np
 def _make_relative(windows: np.ndarray, anchors: np.ndarray, strips: int) -> None:
     depths = np.zeros(len(windows) * LANES, np.float32)
     for lane in range(len(anchors) * strips):
-        depths[lane] = anchors[lane // strips, 2] * 1000
+        depths[lane] = anchors[lane // strips, DEPTH] * 1000
     for group in range(len(windows)):
         window, anchor = windows[group], load(depths, group * LANES)
         for at in range(0, window.size, LANES):
@@ -154,25 +183,27 @@ def _expose(windows: np.ndarray, count: int, strips: int) -> None:
 
 
 @kernel
-def _encode(depth: np.ndarray, anchors: np.ndarray, fx: float, fy: float, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
-    columns, rows = _pixels(anchors, 0, xs, fx), _pixels(anchors, 1, ys, fy)
-    codes = np.empty((len(anchors), rows.shape[1], columns.shape[1]), np.uint8)
-    line, inside = np.empty(columns.shape[1], np.float32), np.empty(columns.shape[1], np.uint32)
+def _encode(depth: np.ndarray, anchors: np.ndarray, places: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+    codes = np.empty((len(anchors), len(ys), len(xs)), np.uint8)
+    pixels, (height, width) = depth.reshape(-1), depth.shape
+    sources, values = np.empty(codes[:1].size, np.uint32), np.empty(codes[:1].size, np.float32)
     for n in range(len(anchors)):
-        anchor, wanted = anchors[n, 2] * np.float32(1000), columns[n]
-        for x in range(len(line)):
-            inside[x] = min(max(wanted[x], 0), depth.shape[1] - 1)
-        for y in range(rows.shape[1]):
-            if not 0 <= rows[n, y] < depth.shape[0]:
-                codes[n, y] = OUTSIDE
-                continue
-            row = np.uint32(rows[n, y])
-            for x in range(len(line)):
-                line[x] = depth[row, inside[x]]
-            target = codes[n, y]
-            for x in range(len(line)):
-                value = line[x]
-                relative = (value - anchor) / (abs(value - anchor) + np.float32(_CODE_HALF_MM))
-                code = np.int32(relative * np.float32(_CODE_MIDDLE) + np.float32(_CODE_MIDDLE + 0.5))
-                target[x] = OUTSIDE if wanted[x] != inside[x] else HOLE if (value == 0) | (value == 65535) else code
+        (column_step, column_down, first_column), (row_step, row_down, first_row) = places[n, 0], places[n, 1]
+        for y in range(len(ys)):
+            for x in range(0, len(xs), LANES):
+                column = load(xs, x) * column_step + (first_column + column_down * ys[y])
+                row = load(xs, x) * row_step + (first_row + row_down * ys[y])
+                near_column = minimum(maximum(column, 0), width - 0.01)
+                near_row = minimum(maximum(row, 0), height - 0.01)
+                store_indices(sources, y * len(xs) + x, near_row, near_column, width)
+                store(values, y * len(xs) + x, absolute(near_column - column) + absolute(near_row - row))
+        for at in range(0, len(values), LANES):
+            store(values, at, if_less(0, load(values, at), readings.OUTSIDE, pick(pixels, sources, at)))
+        anchor, target = anchors[n, DEPTH] * np.float32(1000), codes[n].reshape(-1)
+        for at in range(len(values)):
+            value = values[at]
+            relative = (value - anchor) / (abs(value - anchor) + np.float32(_CODE_HALF_MM))
+            code = np.int32(relative * np.float32(_CODE_MIDDLE) + np.float32(_CODE_MIDDLE + 0.5))
+            missing = OUTSIDE if value == np.float32(readings.OUTSIDE) else HOLE
+            target[at] = code if readings.is_reading(value) else missing
     return codes

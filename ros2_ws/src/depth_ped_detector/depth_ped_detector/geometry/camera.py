@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..errors import InputError
+
+MAX_PIXELS = 1e6
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,9 @@ class Intrinsics:
         for name in ("fx", "fy", "cx", "cy"):
             # One type for every caller, so that the kernels compile once.
             object.__setattr__(self, name, float(getattr(self, name)))
-        if not (self.fx > 0 and self.fy > 0 and math.isfinite(self.fx + self.fy + self.cx + self.cy)):
-            raise InputError(f"no usable calibration: fx and fy must be positive and all finite, got {self}")
+        in_range = all(abs(value) <= MAX_PIXELS for value in (self.fx, self.fy, self.cx, self.cy))
+        if not (in_range and min(self.fx, self.fy) >= 1 / MAX_PIXELS):
+            raise InputError(f"no usable calibration: fx and fy must be positive, and all within a million, got {self}")
 
     @classmethod
     def parse(cls, text: str) -> Intrinsics:
@@ -33,12 +35,15 @@ class Intrinsics:
             return cls(*map(float, text.strip("[]() ").replace(",", " ").split()))
         except (TypeError, ValueError) as error:
             raise InputError(
-                f"intrinsics must be four numbers FX,FY,CX,CY with FX and FY above 0, got {text!r}"
+                f"intrinsics must be four numbers FX,FY,CX,CY within a million, with FX and FY above 0, got {text!r}"
             ) from error
 
     def scaled(self, x: float, y: float) -> Intrinsics:
         """The same camera after its image is resized by these factors."""
         return Intrinsics(self.fx * x, self.fy * y, (self.cx + 0.5) * x - 0.5, (self.cy + 0.5) * y - 0.5)
+
+    def matrix(self) -> np.ndarray:
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
 
     def unproject(self, u: np.ndarray, v: np.ndarray, z: np.ndarray) -> np.ndarray:
         """Points (..., 3) in the optical frame, from pixels and their depths."""

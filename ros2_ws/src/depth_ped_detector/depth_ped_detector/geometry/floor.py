@@ -45,7 +45,7 @@ def fit_floor(depth: np.ndarray, camera: Intrinsics) -> Pose | None:
     too_small = height < _LOW_CAMERA_M and 3.5 * math.sqrt(variances[2]) < _LOW_FLOOR_REACH_M
     if beneath > _MAX_BENEATH_SHARE or too_small or not 0.08 < height < 4:
         return None
-    return Pose.from_mount(height, math.asin(-up[2]), math.atan2(-up[0], -up[1]))
+    return Pose.from_up(up, height)
 
 
 def _surfaces(depth: np.ndarray, camera: Intrinsics) -> tuple[np.ndarray, np.ndarray]:

@@ -26,7 +26,7 @@ class Pose:
     @classmethod
     def from_quaternion(cls, translation: Sequence[float], xyzw: Sequence[float]) -> Pose:
         norm = math.hypot(*xyzw)
-        if not (1e-6 < norm < math.inf and math.isfinite(sum(translation))):
+        if not (1e-6 < norm < math.inf and math.hypot(*translation) < 1e9):
             raise InputError(f"not a transform: translation {translation}, quaternion {xyzw}")
         return cls(Rotation.from_quat(xyzw).as_matrix(), np.array(translation, float))
 
@@ -42,6 +42,17 @@ class Pose:
     def on_floor(cls, x: float, y: float, yaw: float) -> Pose:
         cos, sin = math.cos(yaw), math.sin(yaw)
         return cls(np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]), np.array([x, y, 0.0]))
+
+    @classmethod
+    def from_up(cls, up: Sequence[float] | np.ndarray, height: float = 0.0) -> Pose:
+        """The mount of a camera that sees up in this direction of its optical frame."""
+        x, y, z = up
+        return cls.from_mount(height, math.atan2(-z, math.hypot(x, y)), math.atan2(-x, -y) if x or y else 0)
+
+    @property
+    def up(self) -> np.ndarray:
+        """The outer frame's z, in the inner frame."""
+        return np.asarray(self.rotation[2])
 
     def quaternion(self) -> np.ndarray:
         """x, y, z, w."""

@@ -14,9 +14,11 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from ..errors import InputError
+from ..files import regular_file
 from .salvage import RawMessage, salvage, zstd
 
 _STORAGE_NAME = r"[^\s/'\"]+\.(?:mcap|db3)"
+_MAX_MESSAGE_BYTES = 2**28
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
@@ -52,10 +54,12 @@ class Bag(ExitStack):
         folder = self.path.parent if self.path.name == "metadata.yaml" else self.path
         found = folder.iterdir() if folder.is_dir() else [self.path]
         files = [file for file in found if self.ros1 or re.fullmatch(r"[^.].*\.(mcap|db3)(\.zstd)?", file.name)]
+        if not self.path.is_dir():
+            regular_file(self.path)
         if not files:
             raise InputError(f"{self.path} is not a bag (a ROS 2 folder, .mcap, .db3 or .bag) or a depth data set")
         # A part may lie there both packed and unpacked.
-        named = {file.name.removesuffix(".zstd"): file for file in sorted(files, reverse=True)}
+        named = {file.name.removesuffix(".zstd"): regular_file(file) for file in sorted(files, reverse=True)}
         if len({re.sub(r"_\d+\.", ".", name) for name in named}) > 1:
             raise InputError(f"{folder} holds several recordings: name one of {', '.join(sorted(named))}")
         if (metadata := folder / "metadata.yaml").is_file():
@@ -93,7 +97,8 @@ class Bag(ExitStack):
         store = typestore(self.ros1)
         for topic, message_type, data in self._raw_messages(topics):
             try:
-                data = zstd.decompress(data) if not self.ros1 and data[:4] == _ZSTD_MAGIC else data
+                if not self.ros1 and data[:4] == _ZSTD_MAGIC:
+                    data = zstd.ZstdDecompressor().decompress(data, _MAX_MESSAGE_BYTES)
                 message = (store.deserialize_ros1 if self.ros1 else store.deserialize_cdr)(data, message_type)
             except Exception as error:
                 message = InputError(f"a message on {topic} is damaged: {error}")

@@ -4,9 +4,11 @@ import cv2
 import numpy as np
 
 from ..detect.people import People
+from ..report import Report
 from ..sensing.frame import Frame
+from ..world.track import Tracked
 
-WHITE, RED = (255, 255, 255), (60, 60, 255)
+WHITE, RED, AMBER = (255, 255, 255), (60, 60, 255), (0, 200, 255)
 _FULL_SCALE_MM = 8000
 
 
@@ -25,6 +27,34 @@ def draw_people(frame: Frame, people: People) -> np.ndarray:
     if people.blind_reason:
         draw_box(picture, np.array([0, 0, picture.shape[1] - 1, picture.shape[0] - 1]), "BLIND", RED)
     return picture
+
+
+def draw_report(report: Report) -> np.ndarray:
+    """With the hidden people too: a box where each would be, or their ids where that is out of view."""
+    picture, elsewhere = draw_people(report.frame, report.people), []
+    for track in report.hidden:
+        if (box := _box_of(track, report)) is None:
+            elsewhere.append(f"#{track.id}")
+        else:
+            draw_box(picture, box, f"#{track.id} hidden", AMBER)
+    if elsewhere:
+        draw_box(picture, np.array([0, picture.shape[0] - 1, 0, 0]), f"out of view: {' '.join(elsewhere)}", AMBER)
+    return picture
+
+
+def _box_of(track: Tracked, report: Report) -> np.ndarray | None:
+    frame, (width, height) = report.frame, track.size / 2
+    offsets = np.array([(width, 0, 0), (0, width, 0), (0, 0, height)])
+    points = report.to_world.inverse().apply(track.position + np.vstack([offsets, -offsets]))
+    if points[:, 2].mean() < 0.2:
+        return None
+    tangents = points[:, :2] / points[:, 2:].clip(0.2)
+    if frame.distortion:
+        tangents = frame.distortion.bend(tangents.clip(-2, 2))
+    pixels = frame.camera.project(np.column_stack([tangents, np.ones(len(points))]))
+    last = np.array(frame.depth.shape[::-1]) - 1
+    low, high = pixels.min(0).clip(0, last), pixels.max(0).clip(0, last)
+    return np.concatenate([low, high - low]) if (high > low).all() else None
 
 
 def draw_box(picture: np.ndarray, box: np.ndarray, label: str, colour: tuple[int, int, int]) -> None:

@@ -10,11 +10,15 @@ import numpy as np
 from ..cameras import is_radial, is_rectified
 from ..errors import InputError
 from ..geometry.camera import Intrinsics
-from ..geometry.lens import Distortion
+from ..geometry.lens import Distortion, pixel_rays
 from ..geometry.pose import Pose
+from ..sensing.clouds import CloudProjector
 from ..sensing.frame import Frame
-from ..settings import DEFAULT_TRACKING_FRAME
-from .images import decode_depth, decode_intensity, stamp_ns
+from ..sensing.readings import as_millimetres, gaps_of
+from ..settings import DEFAULT_TRACKING_FRAME, MAX_CAMERAS, CameraSettings, Settings
+from .calibration import is_cropped, read_calibration
+from .clouds import cloud_axes, is_cloud
+from .images import decode_intensity, depth_pixels, stamp_ns
 
 PAIRING_NS = 15_000_000  # under half a frame at 30 Hz
 
@@ -26,68 +30,75 @@ def partner(depth: Any, intensities: Iterable[Any]) -> Any | None:
     return nearest if nearest is not None and abs(stamp_ns(nearest) - stamp) <= PAIRING_NS else None
 
 
-def build_frame(depth_message: Any, calibration: Any, intensity_message: Any | None, topic: str, radial: bool) -> Frame:
-    """`calibration` is a CameraInfo message or Intrinsics. Bad intensity costs only the intensity."""
-    depth = decode_depth(depth_message)
-    if isinstance(calibration, Intrinsics):
-        camera, distortion = calibration, None
-    else:
-        camera, distortion = read_calibration(calibration, depth.shape, is_rectified(topic))
-    if radial or is_radial(topic):
-        depth = np.rint(depth * _z_per_distance(camera, distortion, *depth.shape) * (depth < 65535)).astype(np.uint16)
-    intensity, problem = None, ""
-    if intensity_message is not None:
-        try:
-            intensity = decode_intensity(intensity_message)
-        except InputError as error:
-            problem = str(error)
-        if intensity is not None and intensity.shape[:2] != depth.shape:
-            sizes = ["{1}x{0}".format(*image.shape) for image in (intensity, depth)]
-            intensity, problem = None, "the intensity image is {} and the depth {}".format(*sizes)
-    frame_id = depth_message.header.frame_id.lstrip("/")
-    return Frame(
-        depth, camera, intensity, stamp_ns(depth_message), frame_id, distortion=distortion, intensity_problem=problem
-    )
+class Decoder:
+    """For one depth topic."""
+
+    def __init__(self, topic: str, settings: CameraSettings, source: int = 0) -> None:
+        self._rectified, self._radial = is_rectified(topic), settings.radial_depth or is_radial(topic)
+        self._unit, self._source = settings.depth_unit, source
+        self._projector = CloudProjector()
+
+    def frame(self, depth_message: Any, calibration: Any, intensity_message: Any | None = None) -> Frame:
+        """`calibration` is a CameraInfo message or Intrinsics, and a cloud needs none."""
+        frame = self._of_cloud(depth_message) if is_cloud(depth_message) else self._of_image(depth_message, calibration)
+        intensity, problem = _intensity(intensity_message, frame.depth.shape)
+        return replace(
+            frame,
+            intensity=intensity,
+            intensity_problem=problem,
+            stamp_ns=stamp_ns(depth_message),
+            frame_id=depth_message.header.frame_id.lstrip("/"),
+            source=self._source,
+        )
+
+    def _of_cloud(self, message: Any) -> Frame:
+        projection = self._projector.project(cloud_axes(message), self._unit)
+        return Frame(projection.depth, projection.camera, x_forward=projection.x_forward)
+
+    def _of_image(self, message: Any, calibration: Any) -> Frame:
+        pixels = depth_pixels(message)
+        depth = as_millimetres(pixels, self._unit)
+        if isinstance(calibration, Intrinsics):
+            camera, distortion, cropped = calibration, None, False
+        else:
+            camera, distortion = read_calibration(calibration, depth.shape, self._rectified)
+            cropped = is_cropped(calibration)
+        if self._radial:
+            depth = np.rint(depth * _z_per_distance(camera, distortion, depth.shape)).astype(np.uint16)
+        recorded = None if self._radial else pixels
+        return Frame(depth, camera, distortion=distortion, gaps=gaps_of(pixels), is_cropped=cropped, recorded=recorded)
 
 
-def with_pose(frame: Frame, fixed_frame: str, lookup: Callable[[str, str, int], Pose]) -> Frame:
-    """A transform that the user asked for must exist. The default one is used where it does."""
+def _intensity(message: Any | None, shape: tuple[int, ...]) -> tuple[np.ndarray | None, str]:
+    """The image, or why not. Bad intensity costs only the intensity."""
+    if message is None:
+        return None, ""
     try:
-        target = fixed_frame.lstrip("/") or DEFAULT_TRACKING_FRAME
-        return replace(frame, pose=lookup(target, frame.frame_id, frame.stamp_ns))
-    except InputError:
-        if fixed_frame:
-            raise
-        return frame
+        pixels = decode_intensity(message)
+    except InputError as error:
+        return None, str(error)
+    if pixels.shape[:2] != shape:
+        return None, f"the intensity image is {pixels.shape[1]}x{pixels.shape[0]} and the depth {shape[1]}x{shape[0]}"
+    return pixels, ""
 
 
-def read_calibration(info: Any, shape: tuple[int, ...], rectified: bool) -> tuple[Intrinsics, Distortion | None]:
-    """The calibration of an image of this shape, after cropping, binning and decimation."""
-    k, p, d = (getattr(info, name if hasattr(info, name) else name.upper()) for name in "kpd")  # ROS 1: capitals
-    if k[0] == 0:
-        raise InputError("no calibration: the camera info's k[0] is 0")
-    fx, fy, cx, cy = (p[0], p[5], p[2], p[6]) if rectified and p[0] else (k[0], k[4], k[2], k[5])
-    roi, bin_x, bin_y = info.roi, info.binning_x or 1, info.binning_y or 1
-    camera = Intrinsics(fx / bin_x, fy / bin_y, (cx - roi.x_offset) / bin_x, (cy - roi.y_offset) / bin_y)
-    height, width = shape
-    calibrated_width = (roi.width or info.width) // bin_x or width
-    calibrated_height = (roi.height or info.height) // bin_y or height
-    if (calibrated_height, calibrated_width) != shape:
-        # Decimation may pad each side by up to three pixels.
-        scale = min(width / calibrated_width, height / calibrated_height)
-        if max(width - scale * calibrated_width, height - scale * calibrated_height) > 4:
-            raise InputError(
-                f"the camera info is for {calibrated_width}x{calibrated_height} and the image is {width}x{height}"
-            )
-        camera = camera.scaled(scale, scale)
-    if rectified or not any(d):
-        return camera, None
-    return camera, Distortion(tuple(float(value) for value in d), fisheye=info.distortion_model == "equidistant")
+def with_poses(frame: Frame, settings: Settings, lookup: Callable[[str, str, int], Pose]) -> Frame:
+    """A transform that the user asked for must exist. The others are used where they do."""
+
+    def optional(target: str) -> Pose | None:
+        try:
+            return lookup(target, frame.frame_id, frame.stamp_ns)
+        except InputError:
+            return None
+
+    fixed, base = settings.fixed_frame.lstrip("/"), settings.base_frame.lstrip("/")
+    asked = lookup(fixed, frame.frame_id, frame.stamp_ns) if fixed else None
+    # In a frame that moves with the robot, all furniture would seem to walk.
+    if asked and fixed != base and not fixed.rpartition("/")[2].startswith("base_"):
+        return replace(frame, pose=asked, mount=optional(base))
+    return replace(frame, pose=optional(DEFAULT_TRACKING_FRAME), mount=optional(base) or asked, in_output=asked)
 
 
-@lru_cache(maxsize=2)
-def _z_per_distance(camera: Intrinsics, distortion: Distortion | None, height: int, width: int) -> np.ndarray:
-    columns, rows = np.meshgrid(np.arange(width), np.arange(height))
-    rays = camera.unproject(columns, rows, np.ones((height, width))).reshape(-1, 3)
-    rays = distortion.correct(rays) if distortion else rays
-    return (1 / np.linalg.norm(rays, axis=1)).reshape(height, width).astype(np.float32)
+@lru_cache(maxsize=MAX_CAMERAS)
+def _z_per_distance(camera: Intrinsics, distortion: Distortion | None, shape: tuple[int, ...]) -> np.ndarray:
+    return np.asarray(1 / np.linalg.norm(pixel_rays(camera, distortion, shape), axis=2), np.float32)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..pictures import check_size, decode_image
-from ..sensing.images import as_millimetres
+from ..sensing.readings import as_millimetres
 from .rvl import decode_rvl
 
 DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
@@ -48,8 +48,13 @@ def raw_depth(message: Any) -> np.ndarray:
 
 def decode_depth(message: Any) -> np.ndarray:
     """uint16 millimetres."""
+    return as_millimetres(depth_pixels(message))
+
+
+def depth_pixels(message: Any) -> np.ndarray:
+    """16-bit counts or floats, as the driver made them."""
     if not hasattr(message, "format"):
-        return as_millimetres(raw_depth(message))
+        return raw_depth(message)[..., 0]
     if "jpeg" in message.format or bytes(message.data[:2]) == _JPEG:
         raise InputError("JPEG holds 8 bits and destroys depth: use the raw or the compressedDepth topic")
     pixels = _decompress(message)
@@ -62,7 +67,7 @@ def decode_depth(message: Any) -> np.ndarray:
         if not (0 < numerator < np.inf and -np.inf < offset < 1):
             raise InputError("the compressedDepth header holds no valid depth scale")
         pixels = np.where(pixels > 0, np.float32(numerator) / (pixels.clip(1) - np.float32(offset)), np.float32(0))
-    return as_millimetres(pixels)
+    return pixels
 
 
 def decode_intensity(message: Any) -> np.ndarray:

@@ -4,19 +4,22 @@
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..geometry.pose import Pose
-from ..pipeline import Report
+from ..report import Report
 from ..sensing.frame import Frame
-from .drawing import draw_people
-from .obstacles import POINT, clearing_points, extents, obstacle_points
+from ..world.track import Tracked
+from .drawing import draw_report
+from .obstacles import POINT, clearing_points, obstacle_points
 
 OK, WARN, ERROR = 0, 1, 2
 _UINT32, _FLOAT32 = 6, 7  # PointField's data types
 _CYLINDER, _TEXT, _DELETE_ALL = 3, 9, 3  # Marker's types and action
+_HEADING_VARIANCE = np.pi**2 / 3  # a heading is only the way that somebody moves, so any is as likely
 _IMAGE_ENCODINGS = {("u1", 2): "mono8", ("u2", 2): "mono16", ("u1", 3): "bgr8"}
 
 
@@ -47,27 +50,17 @@ class Messages:
         # Humble's float fields refuse NumPy's numbers.
         return self.make(f"geometry_msgs/{kind}", **dict(zip("xyzw", map(float, values), strict=False)))
 
-    def _poses(self, report: Report, lift: np.ndarray | float = 0.0) -> list[Any]:
-        """Upright, and facing the way that each person moves."""
-        people, level = report.people, report.to_level
-        if not len(people) or people.velocities is None:
-            return []
-        level_to_output = report.to_output @ level.inverse()
-        centres = level.apply(people.positions)
-        centres[:, 2] += lift
-        poses = []
-        for centre, (vx, vy, _) in zip(
-            level_to_output.apply(centres), people.velocities @ level.rotation.T, strict=True
-        ):
-            heading = Pose.on_floor(0, 0, np.arctan2(vy, vx) if np.hypot(vx, vy) > 0.2 else 0)
-            orientation = self._vector("Quaternion", (level_to_output @ heading).quaternion())
-            poses.append(
-                self.make("geometry_msgs/Pose", position=self._vector("Point", centre), orientation=orientation)
-            )
-        return poses
+    def _pose(self, report: Report, track: Tracked, lift: float = 0.0) -> Any:
+        """Upright, and facing the way that they move."""
+        vx, vy, _ = track.velocity
+        heading = Pose.on_floor(0, 0, np.arctan2(vy, vx) if np.hypot(vx, vy) > 0.2 else 0)
+        pose = report.world_to_output @ Pose(heading.rotation, track.position + np.array([0, 0, lift]))
+        position, orientation = self._vector("Point", pose.translation), self._vector("Quaternion", pose.quaternion())
+        return self.make("geometry_msgs/Pose", position=position, orientation=orientation)
 
     def poses(self, report: Report) -> Any:
-        return self.make("geometry_msgs/PoseArray", header=self._header(report), poses=self._poses(report))
+        poses = [self._pose(report, track) for track in report.detected]
+        return self.make("geometry_msgs/PoseArray", header=self._header(report), poses=poses)
 
     def cloud(self, header: Any, points: np.ndarray) -> Any:
         layout = {"height": 1, "width": len(points), "point_step": POINT.itemsize, "row_step": points.nbytes}
@@ -89,77 +82,65 @@ class Messages:
         return self.cloud(self._header(local), clearing_points(local))
 
     def markers(self, report: Report) -> Any:
-        header, people, sizes = self._header(report), report.people, extents(report, report.people)
-        lifetime = self.make("builtin_interfaces/Duration", sec=1)
-        markers = [self.make("visualization_msgs/Marker", header=header, action=_DELETE_ALL)]
-        for row, (body, label) in enumerate(
-            zip(self._poses(report), self._poses(report, sizes[:, 1] / 2 + 0.2), strict=True)
-        ):
-            track_id, (width, height) = self._id(report, row), sizes[row]
-            for kind, name, pose, scale, alpha in (
-                (_CYLINDER, "bodies", body, (width, width, height), 0.5),
-                (_TEXT, "labels", label, (0, 0, 0.2), 1.0),
-            ):
-                look = {
-                    "scale": self._vector("Vector3", scale),
-                    "text": f"#{track_id}:{people.scores[row]:.2f}" * (kind == _TEXT),
-                }
-                look["color"] = self.make("std_msgs/ColorRGBA", r=1.0, g=0.6, b=0.1, a=alpha)
-                markers.append(
-                    self.make(
-                        "visualization_msgs/Marker",
-                        header=header,
-                        ns=name,
-                        id=track_id,
-                        type=kind,
-                        pose=pose,
-                        lifetime=lifetime,
-                        **look,
-                    )
-                )
+        markers = [self.make("visualization_msgs/Marker", header=self._header(report), action=_DELETE_ALL)]
+        for track in report.detected:
+            markers += self._markers(report, track, "bodies", f"#{track.id}:{track.score:.2f}", opacity=0.5)
+        for track in report.tracks:
+            if not track.is_detected:
+                markers += self._markers(report, track, "hidden", f"#{track.id}:hidden", opacity=0.2)
         return self.make("visualization_msgs/MarkerArray", markers=markers)
 
-    @staticmethod
-    def _id(report: Report, row: int) -> int:
-        assert report.people.ids is not None
-        return int(report.people.ids[row])
+    def _markers(self, report: Report, track: Tracked, group: str, label: str, opacity: float) -> list[Any]:
+        width, height = track.size
+        lifetime = self.make("builtin_interfaces/Duration", sec=1)
+        marker = partial(
+            self.make, "visualization_msgs/Marker", header=self._header(report), id=track.id, lifetime=lifetime
+        )
+        colour = partial(self.make, "std_msgs/ColorRGBA", r=1.0, g=0.6, b=0.1)
+        body, above = self._pose(report, track), self._pose(report, track, height / 2 + 0.2)
+        size, letters = self._vector("Vector3", (width, width, height)), self._vector("Vector3", (0, 0, 0.2))
+        return [
+            marker(ns=group, type=_CYLINDER, pose=body, scale=size, color=colour(a=opacity)),
+            marker(ns="labels", type=_TEXT, pose=above, scale=letters, color=colour(a=1.0), text=label),
+        ]
 
-    def _detections(self, kind: str, header: Any, report: Report, poses: list[Any], boxes: list[Any]) -> Any:
-        detections = []
-        for row, (pose, box) in enumerate(zip(poses, boxes, strict=True)):
-            hypothesis = self.make(
-                "vision_msgs/ObjectHypothesis", class_id="person", score=float(report.people.scores[row])
-            )
-            located = self.make("geometry_msgs/PoseWithCovariance", pose=pose)
-            results = [self.make("vision_msgs/ObjectHypothesisWithPose", hypothesis=hypothesis, pose=located)]
-            detections.append(
-                self.make(
-                    f"vision_msgs/{kind}", header=header, results=results, bbox=box, id=str(self._id(report, row))
-                )
-            )
-        return self.make(f"vision_msgs/{kind}Array", header=header, detections=detections)
+    def _detection(self, kind: str, report: Report, track: Tracked, box: Any) -> Any:
+        hypothesis = self.make("vision_msgs/ObjectHypothesis", class_id="person", score=float(track.score))
+        covariance = np.diag([0, 0, 0, 0, 0, _HEADING_VARIANCE])
+        turn = np.kron(np.eye(2), report.world_to_output.rotation)
+        covariance[:3, :3] = track.covariance
+        located = self.make(
+            "geometry_msgs/PoseWithCovariance",
+            pose=self._pose(report, track),
+            covariance=(turn @ covariance @ turn.T).ravel(),
+        )
+        results = [self.make("vision_msgs/ObjectHypothesisWithPose", hypothesis=hypothesis, pose=located)]
+        return self.make(
+            f"vision_msgs/{kind}", header=self._header(report), results=results, bbox=box, id=str(track.id)
+        )
 
     def detections(self, report: Report) -> Any:
-        poses = self._poses(report)
-        boxes = [
-            self.make("vision_msgs/BoundingBox3D", center=pose, size=self._vector("Vector3", (width, width, height)))
-            for pose, (width, height) in zip(poses, extents(report, report.people), strict=True)
-        ]
-        return self._detections("Detection3D", self._header(report), report, poses, boxes)
+        detections = []
+        for track in report.detected:
+            width, height = track.size
+            size = self._vector("Vector3", (width, width, height))
+            box = self.make("vision_msgs/BoundingBox3D", center=self._pose(report, track), size=size)
+            detections.append(self._detection("Detection3D", report, track, box))
+        return self.make("vision_msgs/Detection3DArray", header=self._header(report), detections=detections)
 
     def detections_2d(self, report: Report) -> Any:
-        """In the image's own frame, whatever the fixed frame."""
-        boxes = []
-        for x, y, width, height in report.people.boxes.tolist():
-            centre = self.make(
-                "vision_msgs/Pose2D", position=self.make("vision_msgs/Point2D", x=x + width / 2, y=y + height / 2)
-            )
-            boxes.append(self.make("vision_msgs/BoundingBox2D", center=centre, size_x=width, size_y=height))
-        local = report.in_camera_frame()
-        return self._detections("Detection2D", self._header(local), report, self._poses(local), boxes)
+        """Of this frame alone, and in the image's own frame, whatever the fixed frame."""
+        local, detections = report.in_camera_frame(), []
+        # This frame's people come first among the detected.
+        for (x, y, width, height), track in zip(report.people.boxes.tolist(), report.detected, strict=False):
+            middle = self.make("vision_msgs/Point2D", x=x + width / 2, y=y + height / 2)
+            centre = self.make("vision_msgs/Pose2D", position=middle)
+            box = self.make("vision_msgs/BoundingBox2D", center=centre, size_x=width, size_y=height)
+            detections.append(self._detection("Detection2D", local, track, box))
+        return self.make("vision_msgs/Detection2DArray", header=self._header(local), detections=detections)
 
     def debug_image(self, report: Report) -> Any:
-        return self.image(report.frame, draw_people(report.frame, report.people))
+        return self.image(report.frame, draw_report(report))
 
     def image(self, frame: Frame, pixels: np.ndarray, encoding: str = "") -> Any:
         return self.stamped_image(self.header(frame.stamp_ns, frame.frame_id), pixels, encoding)
@@ -181,7 +162,7 @@ class Messages:
     def camera_messages(self, frame: Frame) -> dict[str, Any]:
         """What a driver would publish for this frame, by the node's input topics, with the depth last."""
         (height, width), camera, lens = frame.depth.shape, frame.camera, frame.distortion
-        k = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
+        k = camera.matrix()
         matrices = {"k": k.ravel(), "r": np.eye(3).ravel(), "p": np.column_stack([k, np.zeros(3)]).ravel()}
         model = "equidistant" if lens and lens.fisheye else "plumb_bob"
         header = self.header(frame.stamp_ns, frame.frame_id)
@@ -194,8 +175,12 @@ class Messages:
             d=list(lens.coefficients if lens else ()),
             **matrices,
         )
+        if frame.is_cropped:
+            info.roi.width, info.width = width, width + 1
+        depth = frame.depth if frame.recorded is None else frame.recorded
+        encoding = "32FC1" if depth.dtype.kind == "f" else "16UC1"
         intensity = {} if frame.intensity is None else {"intensity/image": self.image(frame, frame.intensity)}
-        return {"depth/camera_info": info, **intensity, "depth/image": self.image(frame, frame.depth, "16UC1")}
+        return {"depth/camera_info": info, **intensity, "depth/image": self.image(frame, depth, encoding)}
 
     def transforms(self, stamp_ns: int, parent: str, child: str, pose: Pose) -> Any:
         offset, turn = self._vector("Vector3", pose.translation), self._vector("Quaternion", pose.quaternion())
@@ -208,9 +193,9 @@ class Messages:
         )
         return self.make("tf2_msgs/TFMessage", transforms=[stamped])
 
-    def diagnostics(self, stamp_ns: int, name: str, level: int, text: str, values: dict[str, object]) -> Any:
+    def status(self, name: str, level: int, text: str, values: dict[str, object]) -> Any:
         pairs = [self.make("diagnostic_msgs/KeyValue", key=key, value=str(value)) for key, value in values.items()]
-        status = self.make(
+        return self.make(
             "diagnostic_msgs/DiagnosticStatus",
             level=bytes([level]),
             name=name,
@@ -218,9 +203,14 @@ class Messages:
             hardware_id="depth camera",
             values=pairs,
         )
-        return self.make("diagnostic_msgs/DiagnosticArray", header=self.header(stamp_ns, ""), status=[status])
+
+    def diagnostics(self, stamp_ns: int, statuses: list[Any]) -> Any:
+        return self.make("diagnostic_msgs/DiagnosticArray", header=self.header(stamp_ns, ""), status=statuses)
 
 
-def says_nobody_falsely(report: Report) -> bool:
-    """An empty list would pass for an empty room, so a blind frame without people publishes none."""
-    return bool(report.people.blind_reason) and not len(report.people)
+def is_withheld(output: str, report: Report) -> bool:
+    """An empty list would pass for an empty room, so a blind frame publishes none."""
+    if not report.people.blind_reason or output == "debug_image":
+        return False
+    contents = {"clearing": (), "obstacles": report.tracks, "markers": report.tracks, "detections_2d": report.people}
+    return not len(contents.get(output, report.detected))

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..detect.people import People
-from ..pipeline import Report
+from ..report import Report
 
 POINT = np.dtype([(name, "<u4" if name == "id" else "<f4") for name in ("x", "y", "z", "id", "vx", "vy", "vz")])
 MIN_RADIUS_M, LYING_RADIUS_M = 0.25, 0.9
 CLEARING_RANGE_M = 10.0
 _LEVEL_STEP_M = 0.15  # puts three rings between the collision monitor's 0.05 and 0.5 m
+_UNSURE_REACH_M, _UNKNOWN_REACH_M = 1.0, 1.7  # below a centre, where the floor may be lower than it seems
 
 
 _RING = np.array([(np.cos(angle), np.sin(angle), 0) for angle in np.radians(range(0, 360, 15))])
@@ -17,36 +17,33 @@ _SIDE = np.arange(-CLEARING_RANGE_M, CLEARING_RANGE_M, 0.04)
 _HORIZON = np.array([p for t in _SIDE for s in (-CLEARING_RANGE_M, CLEARING_RANGE_M) for p in ((t, s, 0), (s, t, 0))])
 
 
-def extents(report: Report, people: People) -> np.ndarray:
-    """(N, 2): the width and height of each visible body, in metres."""
-    camera = report.frame.camera
-    return people.boxes[:, 2:] * people.positions[:, 2:] / (camera.fx, camera.fy)
-
-
 def obstacle_points(report: Report) -> np.ndarray:
-    """An upright cylinder for each person, down to the floor even where the legs are out of view."""
-    people = People.join([report.people, report.missed])
-    assert people.ids is not None and people.velocities is not None
-    level_to_output = report.to_output @ report.to_level.inverse()
-    velocities = people.velocities @ report.to_output.rotation.T
+    """An upright cylinder wherever somebody is or may be, down to the floor even where the legs are out of view."""
+    to_output = report.world_to_output
     clouds = [np.empty(0, POINT)]
-    rows = zip(report.to_level.apply(people.positions), extents(report, people), people.ids, velocities, strict=True)
-    for (x, y, z), (width, height), track_id, velocity in rows:
-        # A fitted floor may be a table, and odom's origin may be above the floor: reach down further.
-        lowest = min(z - {"parameters": 0, "unknown": 1.7}.get(report.floor_source, 1.0), 0.1)
-        heights = np.arange(lowest, min(z + max(height / 2, 0.4), lowest + 3), _LEVEL_STEP_M)
-        lying = report.floor_source != "unknown" and z < 0.3 and height < 1.2
-        radius = LYING_RADIUS_M if lying else min(max(width / 2, MIN_RADIUS_M), LYING_RADIUS_M)
-        ring = _RING[:: 1 if radius > 0.4 else 2] * radius + (x, y, 0)
-        points = level_to_output.apply((ring + heights[:, None, None] * (0, 0, 1)).reshape(-1, 3))
-        clouds.append(as_cloud(points, track_id, velocity))
+    for track in report.tracks:
+        points = np.concatenate([_cylinder(place, track.size, report) for place in track.places])
+        clouds.append(as_cloud(to_output.apply(points), track.id, to_output.rotation @ track.velocity))
     return np.concatenate(clouds)
+
+
+def _cylinder(centre: np.ndarray, size: np.ndarray, report: Report) -> np.ndarray:
+    (x, y, z), (width, height) = centre, size
+    if report.floor is None:
+        lowest = z - _UNKNOWN_REACH_M
+    else:
+        lowest = min(z if report.is_floor_sure else z - _UNSURE_REACH_M, report.floor + 0.1)
+    heights = np.arange(lowest, min(z + max(height / 2, 0.4), lowest + 6), _LEVEL_STEP_M)
+    # Legs alone are as low as a body that lies, but they are taller than they are wide.
+    is_lying = report.floor is not None and z - report.floor < 0.3 and height < min(1.2, 1.5 * width)
+    radius = LYING_RADIUS_M if is_lying else min(max(width / 2, MIN_RADIUS_M), LYING_RADIUS_M)
+    ring = _RING[:: 1 if radius > 0.4 else 2] * radius + (x, y, 0)
+    return np.asarray(ring + heights[:, None, None] * (0, 0, 1)).reshape(-1, 3)
 
 
 def clearing_points(report: Report) -> np.ndarray:
     """A far square around the camera. Rays to it wipe a people-only costmap layer before it is marked again."""
-    square = _HORIZON + report.to_level.translation
-    return as_cloud((report.to_output @ report.to_level.inverse()).apply(square))
+    return as_cloud(report.world_to_output.apply(_HORIZON + report.to_world.translation))
 
 
 def stop_points() -> np.ndarray:

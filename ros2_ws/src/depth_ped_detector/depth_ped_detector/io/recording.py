@@ -1,23 +1,65 @@
-"""One camera's frames from a bag, with calibration, intensity and pose matched to each."""
+"""The frames of a bag's cameras, with calibration, intensity and pose matched to each."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 from ..errors import InputError
 from ..geometry.camera import Intrinsics
 from ..sensing.frame import Frame
-from ..settings import Settings
+from ..settings import MAX_CAMERAS, Settings
 from .bag import Bag
-from .frames import build_frame, partner, with_pose
+from .clouds import CLOUD_TYPE
+from .frames import Decoder, partner, with_poses
 from .images import stamp_ns
 from .topics import Topics, find_topics
 from .transforms import TransformTree
 
-# A depth message is held back for this many more, since its intensity and pose may be recorded after it.
+# A depth message is held back for this many more a camera, since its intensity and pose may be recorded after it.
 _LOOKAHEAD = 6
+
+
+class _Stream:
+    """One camera, during one pass over the bag."""
+
+    def __init__(self, source: int, topics: Topics, calibration: Any, settings: Settings) -> None:
+        self.topics, self.calibration = topics, calibration
+        self.intensities: deque[Any] = deque(maxlen=2 * _LOOKAHEAD * MAX_CAMERAS)
+        self._source, self._settings = source, settings
+        self._decoder = Decoder(topics.depth, settings, source)
+        self._previous = Frame.unreadable("", 0, "")
+
+    def frame(self, message: Any, calibration: Any, tree: TransformTree) -> Frame:
+        if isinstance(message, InputError):
+            frame = Frame.unreadable(str(message), self._previous.stamp_ns, self._previous.frame_id)
+        else:
+            frame = self._decode(message, calibration, tree)
+        self._previous = frame
+        return replace(frame, source=self._source) if frame.problem else frame
+
+    def _decode(self, message: Any, calibration: Any, tree: TransformTree) -> Frame:
+        intensity = partner(message, self.intensities)
+        while intensity is not None and self.intensities[0] is not intensity:
+            self.intensities.popleft()
+        try:
+            frame = self._decoder.frame(message, calibration, intensity)
+        except InputError as error:
+            return Frame.unreadable(str(error), stamp_ns(message), message.header.frame_id)
+        if self.topics.intensity and intensity is None:
+            frame = replace(frame, intensity_problem=f"no image on {self.topics.intensity} has the depth's stamp")
+        try:
+            return with_poses(frame, self._settings, tree.lookup)
+        except InputError as error:
+            return replace(frame, problem=str(error))
+
+
+@dataclass
+class _Waiting:
+    stream: _Stream
+    message: Any
+    calibration: Any
 
 
 class Recording:
@@ -26,29 +68,34 @@ class Recording:
         bag: Bag,
         settings: Settings,
         notify: Callable[[str], None],
-        topics: Topics | None = None,
+        wanted: Sequence[Topics] = (),
         intrinsics: Intrinsics | None = None,
     ) -> None:
+        """`wanted` has an entry for each camera. Without any, the bag must hold one."""
         self.bag, self.settings, self._notify = bag, settings, notify
-        self.topics = find_topics(bag, topics or Topics())
-        if not settings.use_intensity:
-            self.topics = replace(self.topics, intensity="")
-        if intrinsics:
-            self.topics = replace(self.topics, info="")
-        # Frames from before a late camera info use that one.
-        self._first_calibration = intrinsics or (self.topics.info and bag.first(self.topics.info))
-        if not self._first_calibration:
-            raise InputError(f"no calibration for {self.topics.depth}: add --info-topic or --intrinsics FX,FY,CX,CY")
+        self.cameras: list[Topics] = []
+        self._first_calibrations: list[Any] = []
+        for request in wanted or [Topics()]:
+            topics = find_topics(bag, request, with_clouds=True)
+            intensity = topics.intensity if settings.use_intensity else ""
+            self.cameras.append(topics := Topics(topics.depth, "" if intrinsics else topics.info, intensity))
+            # Frames from before a late camera info use that one.
+            self._first_calibrations.append(intrinsics or (topics.info and bag.first(topics.info)))
+            if not self._first_calibrations[-1] and bag.types[topics.depth] != CLOUD_TYPE:
+                raise InputError(f"no calibration for {topics.depth}: add --info-topic or --intrinsics FX,FY,CX,CY")
+        names = [topics.depth for topics in self.cameras]
+        if len(names) > MAX_CAMERAS or len(set(names)) < len(names):
+            raise InputError(f"give up to {MAX_CAMERAS} different depth topics, got {', '.join(names)}")
 
     def __len__(self) -> int:
-        return self.bag.counts[self.topics.depth]
+        return sum(self.bag.counts[topics.depth] for topics in self.cameras)
 
     def has_intensity(self) -> bool:
-        return bool(self.topics.intensity)
+        return any(topics.intensity for topics in self.cameras)
 
     def rate(self) -> float:
-        """Frames a second, from the first few stamps."""
-        messages = islice(self.bag.messages([self.topics.depth]), 15)
+        """The first camera's frames a second, from its first few stamps."""
+        messages = islice(self.bag.messages([self.cameras[0].depth]), 15)
         stamps = [stamp_ns(message) for _, message in messages if not isinstance(message, InputError)]
         span = (stamps[-1] - stamps[0]) / 1e9 if stamps else 0
         return (len(stamps) - 1) / span if span > 0 else 10.0
@@ -56,71 +103,69 @@ class Recording:
     def __iter__(self) -> Iterator[Frame]:
         """A bad message gives an unreadable frame; a bag with nothing else is an error."""
         leading: list[Frame] | None = []
-        told: set[str] = set()
+        told: set[tuple[int, str]] = set()
+        heard: dict[int, float] = {}
         for frame in self._frames():
             if leading is not None and frame.problem:
                 leading.append(frame)
                 continue
             for ready in [*(leading or []), frame]:
-                for problem, outcome in (
-                    (ready.problem, "reported as blind"),
-                    (ready.intensity_problem, "using depth alone"),
-                ):
-                    if problem and outcome not in told:
-                        told.add(outcome)
-                        self._notify(f"at {ready.stamp:.3f} s, {problem}: {outcome}")
+                for source, problem, outcome in self._troubles(ready, heard):
+                    if (source, outcome) not in told:
+                        told.add((source, outcome))
+                        self._notify(f"at {ready.stamp:.3f} s on {self.cameras[source].depth}, {problem}: {outcome}")
                 yield ready
             leading = None
         if leading:
-            raise InputError(f"no usable frame on {self.topics.depth}: {leading[0].problem}")
+            raise InputError(f"no usable frame on {self.cameras[leading[0].source].depth}: {leading[0].problem}")
+
+    def _troubles(self, frame: Frame, heard: dict[int, float]) -> Iterator[tuple[int, str, str]]:
+        """Cameras, what is wrong with them, and what follows. `heard` keeps each one's newest stamp."""
+        if frame.problem:
+            yield frame.source, frame.problem, "reported as blind"
+        if frame.intensity_problem:
+            yield frame.source, frame.intensity_problem, "using depth alone"
+        heard[frame.source] = frame.stamp
+        for source in range(len(self.cameras)):
+            if frame.stamp - heard.setdefault(source, frame.stamp) > self.settings.timeout:
+                yield source, "the camera is silent", "its view is not watched"
 
     def _frames(self) -> Iterator[Frame]:
-        topics, tree = self.topics, TransformTree()
-        tf_topics = [name for name, kind in self.bag.types.items() if kind == "tf2_msgs/msg/TFMessage"]
-        for _, message in self.bag.messages([name for name in tf_topics if name.endswith("tf_static")]):
+        tree, moving = self._static_transforms()
+        pairs = enumerate(zip(self.cameras, self._first_calibrations, strict=True))
+        streams = [_Stream(source, topics, calibration, self.settings) for source, (topics, calibration) in pairs]
+        names = [name for topics in self.cameras for name in (topics.depth, topics.info, topics.intensity)]
+        waiting: deque[_Waiting] = deque()
+        for topic, message in self.bag.messages([*names, *moving]):
+            is_readable = not isinstance(message, InputError)
+            if topic in moving and is_readable:
+                tree.add(message, static=False)
+            for stream in streams:
+                if topic == stream.topics.depth:
+                    waiting.append(_Waiting(stream, message, stream.calibration))
+                elif topic == stream.topics.info and is_readable:
+                    stream.calibration = message
+                    _recalibrate(waiting, stream)
+                elif topic == stream.topics.intensity and is_readable:
+                    stream.intensities.append(message)
+            if len(waiting) > _LOOKAHEAD * len(streams):
+                oldest = waiting.popleft()
+                yield oldest.stream.frame(oldest.message, oldest.calibration, tree)
+        for entry in waiting:
+            yield entry.stream.frame(entry.message, entry.calibration, tree)
+
+    def _static_transforms(self) -> tuple[TransformTree, list[str]]:
+        """Also the topics of those that move."""
+        tree = TransformTree()
+        names = [name for name, kind in self.bag.types.items() if kind == "tf2_msgs/msg/TFMessage"]
+        for _, message in self.bag.messages([name for name in names if name.endswith("tf_static")]):
             if not isinstance(message, InputError):
                 tree.add(message, static=True)
-        calibration, frame = self._first_calibration, Frame.unreadable("", 0, "")
-        waiting: deque[list[Any]] = deque()  # each depth message, and the calibration around it
-        intensities: deque[Any] = deque(maxlen=4 * _LOOKAHEAD)
-        moving = [name for name in tf_topics if name.rpartition("/")[2] == "tf"]
-        for topic, message in self.bag.messages([topics.depth, topics.info, topics.intensity, *moving]):
-            if topic == topics.depth:
-                waiting.append([message, calibration])
-                if len(waiting) > _LOOKAHEAD:
-                    depth, its_calibration = waiting.popleft()
-                    yield (frame := self._frame(depth, its_calibration, intensities, tree, frame))
-            elif isinstance(message, InputError):
-                continue
-            elif topic == topics.info:
-                calibration = message
-                # After a change of size, the new info may follow its first image.
-                if (
-                    waiting
-                    and not isinstance(last := waiting[-1][0], InputError)
-                    and stamp_ns(last) == stamp_ns(message)
-                ):
-                    waiting[-1][1] = message
-            elif topic == topics.intensity:
-                intensities.append(message)
-            else:
-                tree.add(message, static=False)
-        for message, calibration in waiting:
-            yield (frame := self._frame(message, calibration, intensities, tree, frame))
+        return tree, [name for name in names if name.rpartition("/")[2] == "tf"]
 
-    def _frame(
-        self, message: Any, calibration: Any, intensities: deque[Any], tree: TransformTree, previous: Frame
-    ) -> Frame:
-        if isinstance(message, InputError):
-            return Frame.unreadable(str(message), previous.stamp_ns, previous.frame_id)
-        intensity = partner(message, intensities)
-        try:
-            frame = build_frame(message, calibration, intensity, self.topics.depth, self.settings.radial_depth)
-        except InputError as error:
-            return Frame.unreadable(str(error), stamp_ns(message), message.header.frame_id)
-        if self.topics.intensity and intensity is None:
-            frame = replace(frame, intensity_problem=f"no image on {self.topics.intensity} has the depth's stamp")
-        try:
-            return with_pose(frame, self.settings.fixed_frame, tree.lookup)
-        except InputError as error:
-            return replace(frame, problem=str(error))
+
+def _recalibrate(waiting: deque[_Waiting], stream: _Stream) -> None:
+    """After a change of size, the new info may follow its first image."""
+    last = next((entry for entry in reversed(waiting) if entry.stream is stream), None)
+    if last and not isinstance(last.message, InputError) and stamp_ns(last.message) == stamp_ns(stream.calibration):
+        last.calibration = stream.calibration

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..cameras import base_topic, looks_like_depth, looks_like_intensity
 from ..errors import InputError
 from .bag import Bag
+from .clouds import CLOUD_TYPE, is_lidar
 from .images import DEPTH_ENCODINGS, encoding_of
 
 _IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
@@ -35,9 +36,15 @@ def image_topics(bag: Bag) -> list[str]:
     return sorted((name for name, kind in bag.types.items() if kind in _IMAGE_TYPES), key=_preference)
 
 
-def find_topics(bag: Bag, wanted: Topics) -> Topics:
-    images = image_topics(bag)
-    depth = named(wanted.depth, images) or _find_depth(bag, images)
+def cloud_topics(bag: Bag) -> list[str]:
+    return sorted(name for name, kind in bag.types.items() if kind == CLOUD_TYPE)
+
+
+def find_topics(bag: Bag, wanted: Topics, with_clouds: bool = False) -> Topics:
+    images, clouds = image_topics(bag), cloud_topics(bag) if with_clouds else []
+    depth = named(wanted.depth, images + clouds) or _find_depth(bag, images, clouds)
+    if depth in clouds:
+        return Topics(depth, "", named(wanted.intensity, images))
     info = find_info(bag, depth, wanted.info)
     # Depth that was moved to a colour camera's pixels no longer fits the infrared.
     fitting = [] if _is_realigned(depth) else [name for name in images if _camera(name) == _camera(depth)]
@@ -66,7 +73,7 @@ def named(name: str, choices: list[str]) -> str:
     raise InputError(f"the bag has no such messages on {name}: choose from {', '.join(choices) or 'none'}")
 
 
-def _find_depth(bag: Bag, images: list[str]) -> str:
+def _find_depth(bag: Bag, images: list[str], clouds: list[str]) -> str:
     def holds_depth(name: str) -> bool:
         message = bag.first(name)
         return message is not None and encoding_of(message) in DEPTH_ENCODINGS
@@ -75,11 +82,13 @@ def _find_depth(bag: Bag, images: list[str]) -> str:
     # A colour stream of a camera that is called "depth_camera" isn't depth.
     candidates = list(filter(holds_depth, likely)) or likely
     candidates = candidates or [name for name in images if not looks_like_intensity(name) and holds_depth(name)]
+    # A lidar's cloud is chosen last, and then refused by name.
+    candidates = candidates or [name for name in clouds if (first := bag.first(name)) and not is_lidar(first)] or clouds
     if not candidates:
         raise NoDepthError(f"no depth topic in {bag.path}; its topics are: {', '.join(bag.types) or 'none'}")
     if len({_camera(name) for name in candidates}) > 1:
         choices = " or ".join(f"--depth-topic {name}" for name in candidates)
-        raise InputError(f"{bag.path} holds several depth cameras: add {choices}")
+        raise InputError(f"{bag.path} holds several depth cameras: add {choices}, or several of them")
     return candidates[0]
 
 

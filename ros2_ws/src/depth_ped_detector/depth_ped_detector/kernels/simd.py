@@ -149,21 +149,33 @@ def broadcast(typing: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
-def pick(typing: Any, pixels: Any, starts: Any, offsets: Any, at: Any) -> Any:
-    """`pixels[starts[lane] + offsets[at + lane]]` in each lane. Pixels are unsigned, and the indices uint32."""
+def store_indices(typing: Any, indices: Any, offset: Any, rows: Any, columns: Any, width: Any) -> Any:
+    """The flat uint32 indices of the pixels that hold 16 points, which must lie inside the image."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        source, firsts, steps = (context.make_array(signature.args[i])(context, builder, values[i]) for i in range(3))
+        row, column = (builder.fptosi(lanes, _SUMS) for lanes in values[2:4])
+        stride = _repeat(builder, builder.trunc(values[4], ir.IntType(32)))
+        flat = builder.add(builder.mul(row, stride), column)
+        builder.store(flat, _pointer(context, builder, signature, values, _SUMS), align=4)
+        return context.get_dummy_value()
+
+    return types.none(indices, types.intp, _lanes, _lanes, types.intp), generate
+
+
+@intrinsic
+def pick(typing: Any, pixels: Any, indices: Any, at: Any) -> Any:
+    """`pixels[indices[at + lane]]` in each lane. Pixels are unsigned, and the indices uint32."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        source, chosen = (context.make_array(signature.args[i])(context, builder, values[i]) for i in range(2))
         picked = ir.VectorType(context.get_data_type(pixels.dtype), LANES)(ir.Undefined)
         for lane in map(ir.IntType(32), range(LANES)):
-            first = builder.load(builder.gep(firsts.data, [lane]))
-            step = builder.load(builder.gep(builder.gep(steps.data, [values[3]]), [lane]))
-            row = builder.gep(source.data, [builder.zext(first, ir.IntType(64))])
-            pixel = builder.load(builder.gep(row, [builder.zext(step, ir.IntType(64))]))
+            index = builder.load(builder.gep(builder.gep(chosen.data, [values[2]]), [lane]))
+            pixel = builder.load(builder.gep(source.data, [builder.zext(index, ir.IntType(64))]))
             picked = builder.insert_element(picked, pixel, lane)
         return builder.uitofp(picked, _VECTOR)
 
-    return _lanes(pixels, starts, offsets, types.intp), generate
+    return _lanes(pixels, indices, types.intp), generate
 
 
 @intrinsic

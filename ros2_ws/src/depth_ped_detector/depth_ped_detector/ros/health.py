@@ -1,4 +1,4 @@
-"""What the node knows about its own state, for /diagnostics."""
+"""What the node knows about one camera's state, for /diagnostics."""
 
 import threading
 import time
@@ -6,9 +6,10 @@ from collections import deque
 from collections.abc import Callable
 
 from ..io.messages import ERROR, OK, WARN
-from ..pipeline import Report
+from ..report import Report
 
 _RECENT_S = 2.0
+_TOLERATED_LOSS = 0.05
 _FLOOR_WARNING = "no floor in view: set camera_height and camera_pitch, or provide tf"
 
 
@@ -22,7 +23,8 @@ class Health:
         self._stamp: int | None = None
         self._problem = ""
         self._report: Report | None = None
-        self._intensity_note = ""
+        self._fault = ""
+        self._notes: list[str] = []
         self._frames = self._bad_frames = 0
 
     def record_bad(self, problem: str) -> None:
@@ -34,35 +36,32 @@ class Health:
         """Whether a driver has been repeating one frame for longer than the timeout."""
         return stamp == self._stamp and time.monotonic() - self._good_at > timeout
 
-    def record(self, report: Report, received_at: float, intensity_note: str) -> None:
+    def record(self, report: Report, received_at: float, fault: str, notes: list[str]) -> None:
+        """A `fault` makes the camera blind though its results are published. `notes` are warnings."""
         now = time.monotonic()
         with self._lock:
             if report.frame.stamp_ns != self._stamp:
                 self._good_at, self._stamp = now, report.frame.stamp_ns
-            self._report, self._intensity_note = report, intensity_note
+            self._report, self._fault, self._notes = report, fault, notes
             self._frames += 1
             self._recent.append((now, now - received_at))
 
-    def verdict(self, timeout: float, explain_silence: Callable[[], str]) -> tuple[int, str]:
+    def verdict(self, timeout: float, explain_silence: Callable[[], str], lost_share: float) -> tuple[int, str]:
         now = time.monotonic()
         with self._lock:
-            report, good_at, bad_at, problem, note = (
-                self._report,
-                self._good_at,
-                self._bad_at,
-                self._problem,
-                self._intensity_note,
-            )
-        if report is None or now - good_at > timeout:
-            return ERROR, "blind: " + (problem if now - bad_at <= timeout else explain_silence())
-        if report.people.blind_reason:
-            return ERROR, f"blind: {report.people.blind_reason}"
-        warnings = [
-            f"skipped a bad frame: {problem}" * (now - bad_at < _RECENT_S),
-            f"using depth alone: {note}" * bool(note),
-            _FLOOR_WARNING * (report.floor_source == "unknown"),
-        ]
-        return (WARN, "; ".join(filter(None, warnings))) if any(warnings) else (OK, "ok")
+            report, fault, warnings = self._report, self._fault, list(self._notes)
+            silent_for, bad_ago, problem = now - self._good_at, now - self._bad_at, self._problem
+        if report is None or silent_for > timeout:
+            return ERROR, "blind: " + (problem if bad_ago <= timeout else explain_silence())
+        if report.people.blind_reason or fault:
+            return ERROR, f"blind: {report.people.blind_reason or fault}"
+        if bad_ago < _RECENT_S:
+            warnings.append(f"skipped a bad frame: {problem}")
+        if lost_share > _TOLERATED_LOSS:
+            warnings.append(f"{lost_share:.0%} of the frames are lost before they arrive: see large_images.xml")
+        if report.floor_source == "unknown":
+            warnings.append(_FLOOR_WARNING)
+        return (WARN, "; ".join(warnings)) if warnings else (OK, "ok")
 
     def figures(self) -> dict[str, object]:
         with self._lock:
@@ -78,4 +77,5 @@ class Health:
                 "people": len(report.people) if report else 0,
                 "intensity": bool(report and report.frame.intensity is not None),
                 "floor": report.floor_source if report else "unknown",
+                "roll": report.roll if report else 0,
             }

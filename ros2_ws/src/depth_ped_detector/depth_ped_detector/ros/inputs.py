@@ -8,6 +8,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from ..cameras import base_topic
+from ..io.clouds import CLOUD_TYPE
 from .types import message_class
 
 _RELIABILITIES = {"reliable": ReliabilityPolicy.RELIABLE, "best_effort": ReliabilityPolicy.BEST_EFFORT}
@@ -45,6 +46,8 @@ class Input:
         compressed = base_topic(self.topic) != self.topic
         compressed |= any(publisher.topic_type.endswith("/CompressedImage") for publisher in publishers)
         kind = "sensor_msgs/CompressedImage" if is_image and compressed else self._kind
+        if is_image and any(publisher.topic_type == CLOUD_TYPE for publisher in publishers):
+            kind = "sensor_msgs/PointCloud2"
         durability = DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE
         if (terms := (kind, reliability, durability)) != self._terms:
             self.close()

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from ..io.clouds import is_cloud
 from ..io.frames import partner
 from ..io.images import stamp_ns
 
@@ -20,6 +21,7 @@ class Delivery:
     info: Any
     intensity: Any | None
     received_at: float
+    arrival_ns: int  # on the node's clock
 
 
 class Mailbox:
@@ -27,17 +29,17 @@ class Mailbox:
         self.dropped = 0
         self._expects_intensity = expects_intensity
         self._changed = threading.Condition()
-        self._depth: tuple[Any, float] | None = None
+        self._depth: tuple[Any, float, int] | None = None
         self._info: Any = None
         self._intensities: deque[Any] = deque(maxlen=8)
         self._unpaired: tuple[Any, float] | None = None
         self._misses = 0
         self._closed = self._awaits_intensity = False
 
-    def put_depth(self, message: Any) -> None:
+    def put_depth(self, message: Any, arrival_ns: int) -> None:
         with self._changed:
             self.dropped += self._depth is not None
-            self._depth = (message, time.monotonic())
+            self._depth = (message, time.monotonic(), arrival_ns)
             self._changed.notify()
 
     def put_info(self, message: Any) -> None:
@@ -59,13 +61,16 @@ class Mailbox:
             self._closed = True
             self._changed.notify()
 
+    def _has_frame(self) -> bool:
+        return self._depth is not None and (self._info is not None or is_cloud(self._depth[0]))
+
     def take(self) -> Delivery | None:
-        """Blocks until there is a depth message and a calibration. None once closed."""
+        """Blocks until there is a cloud, or a depth image and a calibration. None once closed."""
         with self._changed:
-            self._changed.wait_for(lambda: self._closed or (self._depth is not None and self._info is not None))
+            self._changed.wait_for(lambda: self._closed or self._has_frame())
             if self._closed or self._depth is None:
                 return None
-            (depth, received_at), self._depth = self._depth, None
+            (depth, received_at, arrival_ns), self._depth = self._depth, None
             deadline = received_at + INTENSITY_WAIT_S
 
             def settled() -> bool:
@@ -83,4 +88,4 @@ class Mailbox:
             intensity = partner(depth, self._intensities)
             self._misses = self._misses + self._expects_intensity() if intensity is None else 0
             self._unpaired = (depth, deadline) if intensity is None else None
-            return Delivery(depth, self._info, intensity, received_at)
+            return Delivery(depth, self._info, intensity, received_at, arrival_ns)

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from dataclasses import replace
 from typing import Any
 
 import rclpy
@@ -10,17 +11,18 @@ from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.publisher import PublisherEventCallbacks
 
-from ..console import run_command
+from ..console import printable, run_command
 from ..errors import InputError
-from ..io.messages import ERROR, OK, Messages, says_nobody_falsely
+from ..io.messages import ERROR, OK, Messages, is_withheld
 from ..io.obstacles import stop_points
-from ..pipeline import Pipeline, Report
+from ..pipeline import Pipeline
+from ..report import Report
 from ..settings import Settings
 from .context import ros_context
 from .kernels import load_kernels
-from .parameters import changed, declare_settings
+from .parameters import changed, declare_overrides, declare_settings
+from .rig import Rig, Verdict
 from .types import is_installed, make_message, message_class
-from .worker import Worker
 
 NAME = "depth_ped_detector"
 # Each is built by the method of `Messages` with its name. Clearing goes first, as a costmap clears first.
@@ -40,10 +42,11 @@ class DetectorNode(LifecycleNode):
     def __init__(self) -> None:
         super().__init__(NAME)
         self.settings = declare_settings(self, Settings)
+        self._overrides = declare_overrides(self, self.settings)
         self.add_on_set_parameters_callback(self._on_parameters)
         self._messages = Messages(make_message)
         self._pipeline: Pipeline | None = None
-        self._worker: Worker | None = None
+        self._rig: Rig | None = None
         self._outputs: dict[str, Any] = {}
         self._failure = ""
         self._verdict, self._told_at = (OK, ""), 0.0
@@ -67,12 +70,13 @@ class DetectorNode(LifecycleNode):
 
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
         try:
-            self._pipeline = Pipeline(self.settings)
+            self._pipeline = Pipeline(self.settings, self._camera_settings())
         except InputError as error:
             self._failure = str(error)
             return TransitionCallbackReturn.FAILURE
+        self._failure = "the node is starting"
+        load_kernels(self._pipeline.detector, self._on_compile, self._watch)
         self._failure = ""
-        load_kernels(self._pipeline.detector, self.get_logger().info)
         for name, kind in OUTPUTS.items():
             if is_installed(package := kind.partition("/")[0]):
                 self._outputs[name] = self._offer(kind, f"~/{name}", 10)
@@ -80,17 +84,24 @@ class DetectorNode(LifecycleNode):
                 self.get_logger().info(f"~/{name} is off: {package} is not installed")
         return TransitionCallbackReturn.SUCCESS
 
+    def _on_compile(self) -> None:
+        self._failure = "the node is compiling its kernels"
+        self.get_logger().info("Compiling the kernels before subscribing. This happens once, and takes about 40 s")
+
+    def _camera_settings(self) -> list[Settings]:
+        return [replace(self.settings, **self._overrides.get(name, {})) for name in self.settings.camera_names()]
+
     def on_activate(self, state: Any) -> TransitionCallbackReturn:
         assert self._pipeline is not None
-        self._pipeline.tracker.reset()
-        self._worker = Worker(self, self._pipeline, self._publish)
+        self._pipeline.reset()
+        self._rig = Rig(self, self._pipeline, self._camera_settings(), self._publish)
         self.get_logger().info("Ready")
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, state: Any) -> TransitionCallbackReturn:
-        if self._worker:
-            self._worker.stop()
-            self._worker = None
+        if self._rig:
+            self._rig.stop()
+            self._rig = None
         return TransitionCallbackReturn.SUCCESS
 
     def on_cleanup(self, state: Any) -> TransitionCallbackReturn:
@@ -109,32 +120,36 @@ class DetectorNode(LifecycleNode):
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         if self._pipeline:
-            self._pipeline.settings = self.settings
+            self._pipeline.change(self.settings, self._camera_settings())
+        if self._rig:
+            self._rig.change(self._camera_settings())
         return SetParametersResult(successful=True)
 
     def _publish(self, report: Report) -> None:
         for name, publisher in self._outputs.items():
-            withheld = report.people.blind_reason if name == "clearing" else says_nobody_falsely(report)
-            if publisher.get_subscription_count() and (name == "debug_image" or not withheld):
+            if publisher.get_subscription_count() and not is_withheld(name, report):
                 publisher.publish(getattr(self._messages, name)(report))
 
     def _watch(self) -> None:
-        inactive = (ERROR, f"blind: {self._failure or 'the node is not active'}", dict[str, object]())
-        level, text, figures = self._worker.check() if self._worker else inactive
+        inactive = Verdict("", ERROR, f"blind: {self._failure or 'the node is not active'}")
+        verdicts = self._rig.check() if self._rig else [inactive]
+        level, text = verdicts[0].level, verdicts[0].text
         stamp, now = self.get_clock().now().nanoseconds, time.monotonic()
         if self._stop.get_subscription_count():
             points = self._stop_points if level == ERROR else self._stop_points[:0]
             self._stop.publish(self._messages.cloud(self._messages.header(stamp, self.settings.base_frame), points))
-        is_due = now - self._told_at >= _DIAGNOSTICS_S
-        if level != self._verdict[0] or is_due:
-            name = self.get_fully_qualified_name().lstrip("/")
-            self._diagnostics.publish(
-                self._messages.diagnostics(stamp, name, level, text, figures | {"blind": level == ERROR})
-            )
+        if level != self._verdict[0] or now - self._told_at >= _DIAGNOSTICS_S:
+            self._diagnostics.publish(self._messages.diagnostics(stamp, list(map(self._status, verdicts))))
             # Figures in a text change all the time, and would flood the log.
             if (verdict := (level, "".join(c for c in text if not c.isdigit()))) != self._verdict:
-                self._log(level, text)
+                self._log(level, printable(text))
             self._verdict, self._told_at = verdict, now
+
+    def _status(self, verdict: Verdict) -> Any:
+        name = self.get_fully_qualified_name().lstrip("/")
+        name = f"{name}: {verdict.camera}" if verdict.camera else name
+        figures = verdict.figures | {"blind": verdict.level == ERROR}
+        return self._messages.status(name, verdict.level, verdict.text, figures)
 
     def _log(self, level: int, text: str) -> None:
         # rclpy ties a severity to each call site.

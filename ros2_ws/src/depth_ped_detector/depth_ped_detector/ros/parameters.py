@@ -1,5 +1,6 @@
 """The settings as ROS parameters."""
 
+from array import array
 from dataclasses import Field, fields, replace
 from difflib import get_close_matches
 from typing import Any, TypeVar
@@ -9,19 +10,23 @@ from rclpy.node import Node
 
 from ..errors import InputError
 from ..options import Options
-from ..settings import HELP, Settings
+from ..settings import HELP, CameraSettings, Settings
 
 Chosen = TypeVar("Chosen", bound=Options)
-LIVE = ("min_score", "use_intensity", "camera_height", "camera_pitch", "timeout")
+LIVE = ("min_score", "use_intensity", "camera_height", "camera_pitch", "camera_roll", "timeout")
 
 
 def declare_settings(node: Node, kind: type[Chosen]) -> Chosen:
     known = kind.help()
     # rclpy drops an unknown name silently, and a mistyped `fixed_frame` must not pass unseen.
     for name in node._parameter_overrides:
-        if name not in known and (meant := get_close_matches(name.lower().replace("-", "_"), known, 1, cutoff=0.87)):
+        if (
+            name not in known
+            and "." not in name
+            and (meant := get_close_matches(name.lower().replace("-", "_"), known, 1, cutoff=0.87))
+        ):
             raise InputError(f"unknown parameter {name}: did you mean {meant[0]}?")
-    settings = kind(**{name: given.value for name, given in node._parameter_overrides.items() if name in known})
+    settings = kind(**{name: _value(given) for name, given in node._parameter_overrides.items() if name in known})
     for setting in fields(settings):
         node.declare_parameter(
             setting.name, getattr(settings, setting.name), _descriptor(setting), ignore_override=True
@@ -29,8 +34,30 @@ def declare_settings(node: Node, kind: type[Chosen]) -> Chosen:
     return settings
 
 
+def declare_overrides(node: Node, settings: Settings) -> dict[str, dict[str, Any]]:
+    """By camera: the parameters such as `rear.mask`, which are fixed from the start."""
+    overrides: dict[str, dict[str, Any]] = {}
+    for full_name, given in node._parameter_overrides.items():
+        camera, _, name = full_name.rpartition(".")
+        if not camera or not (camera in settings.camera_names() or name in CameraSettings.help()):
+            continue
+        if camera not in settings.camera_names():
+            raise InputError(f"{full_name} is for no camera: cameras is {settings.cameras!r}")
+        if name not in CameraSettings.help():
+            raise InputError(f"unknown parameter {full_name}: a camera has {', '.join(CameraSettings.help())}")
+        overrides.setdefault(camera, {})[name] = given.value
+        node.declare_parameter(full_name, given.value, ParameterDescriptor(description=HELP[name], read_only=True))
+    return overrides
+
+
+def _value(parameter: Any) -> Any:
+    """A YAML list is the same as its items with commas between them."""
+    value = parameter.value
+    return ",".join(map(str, value)) if isinstance(value, list | tuple | array) else value
+
+
 def changed(settings: Settings, parameters: list[Any], configured: bool) -> Settings:
-    values = {parameter.name: parameter.value for parameter in parameters if parameter.name in HELP}
+    values = {parameter.name: _value(parameter) for parameter in parameters if parameter.name in HELP}
     for name, value in values.items():
         if configured and name not in LIVE and value != getattr(settings, name):
             raise InputError(f"{name} can only change while the node is unconfigured")

@@ -2,6 +2,7 @@
 
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import rclpy
 from rclpy.node import Node
 
 from ..console import progress
+from ..geometry.pose import Pose
 from ..io.messages import Messages
 from ..io.sources import open_frames
 from ..io.topics import Topics
@@ -42,10 +44,11 @@ class Player:
         return all(publisher.get_subscription_count() for publisher in self._publishers.values())
 
     def publish(self, frame: Frame) -> None:
-        if frame.pose and self._tf:
-            self._tf.publish(
-                self._messages.transforms(frame.stamp_ns, DEFAULT_TRACKING_FRAME, frame.frame_id, frame.pose)
-            )
+        if frame.x_forward:  # its cloud has become an image
+            frame = _in_optical_frame(frame)
+        if self._tf:
+            for parent, child, pose in _links(frame):
+                self._tf.publish(self._messages.transforms(frame.stamp_ns, parent, child, pose))
         self.send(self._messages.camera_messages(frame))
 
     def send(self, messages: dict[str, Any]) -> None:
@@ -58,11 +61,27 @@ class Player:
             self._node.destroy_publisher(publisher)
 
 
-def run(source: Path, topics: Topics, loop: bool, arguments: list[str]) -> None:
+def _in_optical_frame(frame: Frame) -> Frame:
+    pose, mount = (given and given @ Pose.from_mount(0, 0) for given in (frame.pose, frame.mount))
+    return replace(frame, frame_id=f"{frame.frame_id}_optical", pose=pose, mount=mount)
+
+
+def _links(frame: Frame) -> list[tuple[str, str, Pose]]:
+    """Parents, children and their poses."""
+    if not frame.mount:
+        return [(DEFAULT_TRACKING_FRAME, frame.frame_id, frame.pose)] if frame.pose else []
+    links = [(Settings.base_frame, frame.frame_id, frame.mount)]
+    if frame.pose:
+        links.append((DEFAULT_TRACKING_FRAME, Settings.base_frame, frame.pose @ frame.mount.inverse()))
+    return links
+
+
+def run(source: Path, topics: Topics, loop: bool, with_clock: bool, arguments: list[str]) -> None:
     make_room_for_images()
-    with open_frames(source, Settings(), topics) as frames, ros_context(arguments):
+    with open_frames(source, Settings(), [topics]) as frames, ros_context(arguments):
         node = rclpy.create_node("depth_ped_player")
         player = Player(node, frames.has_intensity())
+        clock = node.create_publisher(message_class("rosgraph_msgs/Clock"), "/clock", 10) if with_clock else None
         node.get_logger().info("Waiting for the detector")
         while not player.is_heard():
             rclpy.spin_once(node, timeout_sec=0.1)
@@ -72,6 +91,9 @@ def run(source: Path, topics: Topics, loop: bool, arguments: list[str]) -> None:
             for frame in progress(frames, "Playing", len(frames)):
                 due += min(max(frame.stamp - previous.stamp, 0), _LONGEST_PAUSE_S) if previous else 0
                 time.sleep(max(due - time.monotonic(), 0))
+                if clock:
+                    now = Messages(make_message).header(frame.stamp_ns, "").stamp
+                    clock.publish(make_message("rosgraph_msgs/Clock", clock=now))
                 player.publish(previous := frame)
             if not loop:
                 time.sleep(0.5)  # for the last frame to be delivered

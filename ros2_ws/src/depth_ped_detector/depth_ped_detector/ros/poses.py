@@ -1,5 +1,6 @@
-"""The camera's pose, from tf2."""
+"""Poses from tf2, for all cameras."""
 
+import threading
 import time
 from typing import Any
 
@@ -13,11 +14,14 @@ from ..io.transforms import MAX_AGE_NS, pose_of
 from .types import is_installed
 
 _WAIT_S = 0.03  # odometry for an image's stamp may be a little behind the image
+_JUMP_NS = 1_000_000_000
 
 
 class PoseSource:
     def __init__(self, node: Node) -> None:
-        self._node, self._last_stamp = node, 0
+        self._node = node
+        self._newest_stamps: dict[str, int] = {}  # of each camera's frame
+        self._relistening = threading.Lock()
         self._buffer: Any = None
         if is_installed("tf2_ros"):
             self._listen()
@@ -37,12 +41,7 @@ class PoseSource:
             raise InputError(f"no transform from {source} to {target}: tf2_ros is not installed")
         from tf2_ros import TransformException
 
-        if (
-            stamp < self._last_stamp - MAX_AGE_NS
-        ):  # a looping bag: the buffer would reject everything older than it holds
-            self.close()
-            self._listen()
-        self._last_stamp = stamp
+        self._follow_loops(source, stamp)
         when, deadline = Time(nanoseconds=stamp), time.monotonic() + _WAIT_S
         try:
             while True:
@@ -57,3 +56,13 @@ class PoseSource:
                 time.sleep(0.002)
         except TransformException as error:
             raise InputError(f"no transform from {source} to {target}: {error}") from error
+
+    def _follow_loops(self, source: str, stamp: int) -> None:
+        """After a bag has looped, the buffer would reject everything older than it holds."""
+        with self._relistening:
+            if 0 < stamp < self._newest_stamps.get(source, 0) - _JUMP_NS:
+                self.close()
+                self._listen()
+                self._newest_stamps.clear()
+            if stamp:
+                self._newest_stamps[source] = stamp

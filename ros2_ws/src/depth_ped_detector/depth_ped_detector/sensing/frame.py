@@ -7,6 +7,7 @@ import numpy as np
 from ..geometry.camera import Intrinsics
 from ..geometry.lens import Distortion
 from ..geometry.pose import Pose
+from .readings import as_millimetres, gaps_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,10 +18,23 @@ class Frame:
     stamp_ns: int = 0
     frame_id: str = ""
     image_id: int | None = None  # in a data set
-    pose: Pose | None = None  # of the optical frame, in a fixed frame
+    pose: Pose | None = None  # of `frame_id`, in a fixed frame
+    mount: Pose | None = None  # of `frame_id`, in the robot's base frame
+    in_output: Pose | None = None  # of `frame_id`, in the frame to publish in, where that moves with the robot
+    recorded: np.ndarray | None = None  # the depth as its driver sent it, for playing it again
+    up: np.ndarray | None = None  # in the optical frame, where a data set gives it
     distortion: Distortion | None = None
+    gaps: np.ndarray | None = None  # why readings are missing, where the driver says: see `gaps_of`
+    is_cropped: bool = False  # from a larger image, so that its principal point may lie anywhere
+    x_forward: bool | None = None  # whether `frame_id` has x forward and z up. Only a point cloud shows it
+    source: int = 0  # which of several cameras
     intensity_problem: str = ""  # why an intensity image was left out
     problem: str = ""  # why the frame can't be used
+
+    @classmethod
+    def of(cls, depth: np.ndarray, camera: Intrinsics, intensity: np.ndarray | None = None) -> "Frame":
+        """From uint16 millimetres or float metres."""
+        return cls(as_millimetres(depth), camera, intensity, gaps=gaps_of(np.asarray(depth)))
 
     @classmethod
     def unreadable(cls, problem: str, stamp_ns: int, frame_id: str) -> "Frame":

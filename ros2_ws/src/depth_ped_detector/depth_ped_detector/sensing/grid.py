@@ -1,61 +1,87 @@
-"""A depth image thinned to about one angular resolution, whatever the camera."""
+"""A depth image thinned to about one angular resolution and set upright, whatever the camera."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..geometry.camera import Intrinsics
+from ..geometry.roll import Upright
 from ..kernels.compiler import kernel
+from .readings import OUTSIDE, is_reading
 
 GRID_FOCAL = 140.0  # a head at 8 m is still three cells wide
-MAX_GRID_SIDE = 360
-SENSOR_FAR_MM = 40_000  # beyond this, values are drivers' codes for "no reading"
+MAX_GRID_SIDE = 560
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """A depth image thinned to about one angular resolution, whatever the camera."""
-
     metres: np.ndarray  # 0 for no reading
-    millimetres: np.ndarray  # the same, as uint16
+    millimetres: np.ndarray  # with a view's codes. Past a rolled image's edge, that edge repeats
+    in_view: np.ndarray  # false past that edge, and on the robot's own body
     camera: Intrinsics
-    steps: np.ndarray  # image pixels for each cell, in x and y
+    steps: np.ndarray  # upright pixels for each cell, in x and y
 
     @classmethod
-    def thin(cls, depth: np.ndarray, camera: Intrinsics) -> "Grid":
-        height, width = depth.shape
+    def thin(cls, depth: np.ndarray, upright: Upright) -> Grid:
+        (height, width), camera = upright.shape, upright.camera
         columns = max(min(round(width * GRID_FOCAL / camera.fx), width, MAX_GRID_SIDE), 8)
         rows = max(min(round(height * GRID_FOCAL / camera.fy), height, MAX_GRID_SIDE), 8)
-        steps = np.array([width / columns, height / rows], np.float32)
-        metres, millimetres = _thin(depth, rows, columns)
+        across, down = width / columns, height / rows
+        metres, millimetres, in_view = _thin(depth, rows, columns, upright.to_pixels * (across, down, 1))
         millimetres.flags.writeable = False  # as the full image is, so that the windows' kernels compile once
-        return cls(metres, millimetres, camera.scaled(columns / width, rows / height), steps)
+        steps = np.array([across, down], np.float32)
+        return cls(metres, millimetres, in_view, camera.scaled(columns / width, rows / height), steps)
 
-    def cells(self, anchors: np.ndarray) -> np.ndarray:
-        """Anchors in the full image, as they lie in the grid."""
-        return rescaled(anchors, 1 / float(self.steps[0]), 1 / float(self.steps[1]))
+    def cells(self, points: np.ndarray) -> np.ndarray:
+        """Rows that start with an upright pixel, as they lie in the grid."""
+        return np.asarray(_rescaled(points, 1 / float(self.steps[0]), 1 / float(self.steps[1])))
+
+    def pixels(self, points: np.ndarray) -> np.ndarray:
+        """The inverse of `cells`."""
+        return np.asarray(_rescaled(points, float(self.steps[0]), float(self.steps[1])))
 
 
 @kernel
-def rescaled(anchors: np.ndarray, x: float, y: float) -> np.ndarray:
-    moved = anchors.copy()
+def _rescaled(points: np.ndarray, x: float, y: float) -> np.ndarray:
+    moved = points.copy()
     for n in range(len(moved)):
         moved[n, 0], moved[n, 1] = (moved[n, 0] + 0.5) * x - 0.5, (moved[n, 1] + 0.5) * y - 0.5
     return moved
 
 
 @kernel
-def _thin(depth: np.ndarray, rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
-    height, width = depth.shape
+def _row_sources(
+    to_pixels: np.ndarray, row: int, within: float, shape: tuple[int, int], sources: np.ndarray, inside: np.ndarray
+) -> None:
+    """For a point `within` each cell of a row: the nearest pixel's flat index, and whether that is the point's own."""
+    height, width = np.float32(shape[0]), np.float32(shape[1])
+    # The margin keeps rounding from moving a point that lies on a pixel's edge.
+    first_x = np.float32(to_pixels[0, 0] * within + to_pixels[0, 1] * (row + within) + to_pixels[0, 2] + 1e-3)
+    first_y = np.float32(to_pixels[1, 0] * within + to_pixels[1, 1] * (row + within) + to_pixels[1, 2] + 1e-3)
+    step_x, step_y = np.float32(to_pixels[0, 0]), np.float32(to_pixels[1, 0])
+    zero, one = np.float32(0), np.float32(1)
+    for column in range(len(sources)):
+        x, y = first_x + step_x * np.float32(column), first_y + step_y * np.float32(column)
+        inside[column] = (x >= zero) & (x < width) & (y >= zero) & (y < height)
+        x, y = min(max(x, zero), width - one), min(max(y, zero), height - one)
+        sources[column] = np.int32(y) * np.int32(width) + np.int32(x)
+
+
+@kernel
+def _thin(depth: np.ndarray, rows: int, columns: int, to_pixels: np.ndarray) -> tuple[np.ndarray, ...]:
     metres, millimetres = np.empty((rows, columns), np.float32), np.empty((rows, columns), np.uint16)
-    centres, corners = np.empty(columns, np.uint32), np.empty(columns, np.uint32)
-    for column in range(columns):
-        centres[column], corners[column] = int((column + 0.5) * width / columns), column * width // columns
+    in_view = np.empty((rows, columns), np.bool_)
+    centres, corners, pixels = np.empty(columns, np.uint32), np.empty(columns, np.uint32), depth.reshape(-1)
     for row in range(rows):
-        centre_row, corner_row = depth[int((row + 0.5) * height / rows)], depth[row * height // rows]
-        whole, scaled = millimetres[row], metres[row]
+        whole, scaled, inside = millimetres[row], metres[row], in_view[row]
+        _row_sources(to_pixels, row, 0.0, depth.shape, corners, inside)
+        _row_sources(to_pixels, row, 0.5, depth.shape, centres, inside)
         for column in range(columns):
-            whole[column] = centre_row[centres[column]] or corner_row[corners[column]]
+            whole[column] = pixels[centres[column]] or pixels[corners[column]]
         for column in range(columns):
-            scaled[column] = np.float32(whole[column] if whole[column] < SENSOR_FAR_MM else 0) * np.float32(0.001)
-    return metres, millimetres
+            value = np.float32(whole[column])
+            inside[column] &= value != np.float32(OUTSIDE)
+            scaled[column] = value * np.float32(0.001) if inside[column] & is_reading(value) else np.float32(0)
+    return metres, millimetres, in_view

@@ -1,28 +1,9 @@
-"""Brings every accepted image form to the one that the stages read."""
+"""Brings every accepted intensity image to the one form that the kernels read."""
 
 import cv2
 import numpy as np
 
 from ..errors import InputError
-from ..kernels.compiler import kernel
-from ..pictures import check_size
-
-MAX_DEPTH_MM = 65534  # some drivers write 65535 for "no reading"
-
-
-def as_millimetres(depth: np.ndarray) -> np.ndarray:
-    """uint16 millimetres, with 0 for no reading."""
-    depth = np.asarray(depth)
-    if depth.ndim == 3 and depth.shape[2] == 1:
-        depth = depth[..., 0]
-    if depth.ndim != 2:
-        raise InputError(f"depth must be one channel of height x width, got shape {depth.shape}")
-    check_size(*depth.shape)
-    if depth.dtype.kind == "f":
-        return read_only(_metres_to_millimetres(read_only(depth, np.float32)), np.uint16)
-    if depth.dtype.kind != "u" or depth.dtype.itemsize != 2:
-        raise InputError(f"depth must be uint16 millimetres or float metres, got {depth.dtype}")
-    return read_only(depth, np.uint16)
 
 
 def check_intensity(intensity: np.ndarray, shape: tuple[int, ...]) -> None:
@@ -45,14 +26,3 @@ def read_only(image: np.ndarray, dtype: "np.typing.DTypeLike") -> np.ndarray:
     view = np.require(image, dtype, ["C", "A"]).view()
     view.flags.writeable = False
     return view
-
-
-@kernel
-def _metres_to_millimetres(metres: np.ndarray) -> np.ndarray:
-    millimetres = np.empty(metres.shape, np.uint16)
-    source, target = metres.reshape(-1), millimetres.reshape(-1)
-    for i in range(len(source)):
-        value = source[i] * np.float32(1000) + np.float32(0.5)
-        # NaN fails this test too.
-        target[i] = np.int32(value if (value >= 0) & (value <= MAX_DEPTH_MM) else np.float32(0))
-    return millimetres

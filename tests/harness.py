@@ -15,12 +15,12 @@ from typing import Any
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 
-from ..errors import InputError
-from ..io.images import stamp_ns
-from ..sensing.frame import Frame
-from .node import NAME, OUTPUTS
-from .player import Player, make_room_for_images
-from .types import message_class
+from depth_ped_detector.errors import InputError
+from depth_ped_detector.io.images import stamp_ns
+from depth_ped_detector.ros.node import NAME, OUTPUTS
+from depth_ped_detector.ros.player import Player, make_room_for_images
+from depth_ped_detector.ros.types import message_class
+from depth_ped_detector.sensing.frame import Frame
 
 _KINDS = OUTPUTS | {"stop": "sensor_msgs/PointCloud2", "/diagnostics": "diagnostic_msgs/DiagnosticArray"}
 COLD_START_S = 240.0

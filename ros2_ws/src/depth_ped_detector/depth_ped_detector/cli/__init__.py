@@ -1,0 +1,15 @@
+"""The `depth-ped` command: one file for each verb. Heavy imports wait until the arguments are checked."""
+
+from ..console import PASS_THROUGH, command_group, run_command
+from .detect import detect
+from .node import node
+from .play import play
+
+app = command_group("Finds people in depth images.")
+app.command()(detect)
+app.command(context_settings=PASS_THROUGH)(node)
+app.command(context_settings=PASS_THROUGH)(play)
+
+
+def main() -> None:
+    run_command(app)

@@ -1,0 +1,44 @@
+"""What one view shows of each possible person, in metres."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .people import People
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """Parallel arrays, the surest first. They include those below any threshold, since evidence adds up."""
+
+    boxes: np.ndarray  # (N, 4): x, y, width and height, in the pixels of the image as it came
+    log_odds: np.ndarray  # (N,): that it is a person
+    positions: np.ndarray  # (N, 3): the visible body's centre, in the optical frame
+    sizes: np.ndarray  # (N, 2): its width and height
+    blind_reason: str = ""
+
+    @classmethod
+    def none(cls, blind_reason: str = "") -> Observations:
+        return cls(np.empty((0, 4)), np.empty(0), np.empty((0, 3)), np.empty((0, 2)), blind_reason)
+
+    def __len__(self) -> int:
+        return len(self.log_odds)
+
+    @property
+    def scores(self) -> np.ndarray:
+        return np.asarray(0.5 + 0.5 * np.tanh(self.log_odds / 2))
+
+    def sigmas(self, count: int) -> np.ndarray:
+        """How far, in metres, the first centres may lie from their bodies' own."""
+        return np.asarray(0.045 + 0.007 * self.positions[:count, 2])
+
+    def above(self, min_score: float) -> Observations:
+        kept = slice(np.count_nonzero(self.scores >= min_score))
+        return Observations(
+            self.boxes[kept], self.log_odds[kept], self.positions[kept], self.sizes[kept], self.blind_reason
+        )
+
+    def people(self) -> People:
+        return People(self.boxes, self.scores, self.positions, self.blind_reason, sizes=self.sizes)

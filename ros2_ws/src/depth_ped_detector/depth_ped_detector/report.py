@@ -1,0 +1,46 @@
+"""What the pipeline knows after one frame."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from .detect.people import People
+from .geometry.pose import Pose
+from .sensing.frame import Frame
+from .world.track import Tracked
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    frame: Frame
+    people: People  # detected in this frame, along its optical axes
+    tracks: list[Tracked]  # everybody who is present, in the world
+    hidden: list[Tracked]  # those of them who are not among the people
+    frame_id: str  # of the outputs
+    to_output: Pose  # from the optical frame
+    to_camera: Pose  # from the optical frame to the one that the image names
+    to_world: Pose  # from the optical frame. The world's z is up
+    floor: float | None = None  # its z in the world
+    floor_source: str = "unknown"  # or "tf", "parameters" or "fit"
+    is_floor_sure: bool = False  # a fitted floor may be a table, and odom's origin may be up a ramp
+    roll: int = 0
+
+    @classmethod
+    def unusable(cls, frame: Frame, problem: str, fixed_frame: str) -> Report:
+        same = Pose.identity()
+        return cls(frame, People.nobody(problem), [], [], fixed_frame or frame.frame_id, same, same, same)
+
+    @cached_property
+    def detected(self) -> list[Tracked]:
+        """This frame's people in their order, then those whom another camera has in sight."""
+        tracks = {track.id: track for track in self.tracks}
+        own = [] if self.people.ids is None else [tracks[number] for number in self.people.ids.tolist()]
+        return own + [track for track in self.hidden if track.is_detected]
+
+    @cached_property
+    def world_to_output(self) -> Pose:
+        return self.to_output @ self.to_world.inverse()
+
+    def in_camera_frame(self) -> Report:
+        return replace(self, frame_id=self.frame.frame_id, to_output=self.to_camera)

@@ -1,0 +1,127 @@
+"""Finds what moves by itself: surfaces where, a moment ago, the camera saw through to something behind."""
+
+from collections import deque
+
+import numpy as np
+
+from ..kernels.compiler import kernel
+from .sight import Sight
+
+_BASELINE_S = 0.5
+_STRIDE = 2  # cells of the grid
+_FARTHEST_M = 5.0
+_SLACK = 2  # cells: outlines are ragged, and odometry is off by a degree or so
+_LEAST_MOVED_M2, _LEAST_MOVED_SHARE = 0.04, 0.15
+_WIDEST_M, _LEAST_HEIGHT_M, _LOWEST_TOP_M, _ABOVE_FLOOR_M = 0.7, 0.25, 0.5, 0.1
+_MOST = 16
+
+
+class Movers:
+    """For one camera."""
+
+    def __init__(self) -> None:
+        self._past: deque[tuple[float, Sight]] = deque()
+
+    def find(self, sight: Sight, time: float) -> tuple[np.ndarray, np.ndarray]:
+        """Centres (N, 3) in the world, and widths and heights (N, 2). None without the robot's own motion."""
+        past, nothing = self._past, (np.empty((0, 3)), np.empty((0, 2)))
+        if sight.view is None or not sight.is_anchored:
+            past.clear()
+            return nothing
+        if not past or time - past[-1][0] >= _BASELINE_S / 5:
+            past.append((time, sight))
+        while len(past) > 1 and time - past[1][0] >= _BASELINE_S:
+            past.popleft()
+        then, earlier = past[0]
+        if not _BASELINE_S / 2 <= time - then <= 3 * _BASELINE_S:
+            return nothing
+        assert earlier.view
+        grid, old_grid, pose = sight.view.grid, earlier.view.grid, sight.upright_pose
+        to_earlier = earlier.upright_pose.inverse() @ pose
+        unproject = np.linalg.inv(grid.camera.matrix())
+        to_old_cells = old_grid.camera.matrix() @ np.column_stack(
+            [to_earlier.rotation @ unproject, to_earlier.translation]
+        )
+        moved = _newly_filled(grid.metres, old_grid.metres, to_old_cells)
+        to_world = np.column_stack([pose.rotation @ unproject, pose.translation])
+        cell_area = _STRIDE**2 / (grid.camera.fx * grid.camera.fy)
+        found = _objects(
+            grid.metres, moved, to_world, cell_area, -np.inf if sight.floor is None else float(sight.floor)
+        )
+        return found[:, :3], found[:, 3:]
+
+
+@kernel
+def _mapped(matrix: np.ndarray, row: int, column: int, z: float) -> tuple[float, float, float]:
+    """A cell's point, through a 3 x 4 matrix."""
+    return (
+        (matrix[0, 0] * column + matrix[0, 1] * row + matrix[0, 2]) * z + matrix[0, 3],
+        (matrix[1, 0] * column + matrix[1, 1] * row + matrix[1, 2]) * z + matrix[1, 3],
+        (matrix[2, 0] * column + matrix[2, 1] * row + matrix[2, 2]) * z + matrix[2, 3],
+    )
+
+
+@kernel
+def _newly_filled(metres: np.ndarray, old: np.ndarray, to_old_cells: np.ndarray) -> np.ndarray:
+    moved = np.zeros((metres.shape[0] // _STRIDE, metres.shape[1] // _STRIDE), np.bool_)
+    for row in range(moved.shape[0]):
+        for column in range(moved.shape[1]):
+            z = metres[row * _STRIDE, column * _STRIDE]
+            if not 0 < z < _FARTHEST_M:
+                continue
+            x, y, z = _mapped(to_old_cells, row * _STRIDE, column * _STRIDE, z)
+            u, v = x / z + 0.5, y / z + 0.5
+            if not (z > 0.2 and _SLACK <= u < old.shape[1] - _SLACK and _SLACK <= v < old.shape[0] - _SLACK):
+                continue
+            behind = z + 0.12 + 0.02 * z * z
+            if old[int(v), int(u)] <= behind:
+                continue
+            seen_through, blocked = 0, 0
+            for old_row in range(int(v) - _SLACK, int(v) + _SLACK + 1):
+                for reading in old[old_row, int(u) - _SLACK : int(u) + _SLACK + 1]:
+                    seen_through += reading > behind
+                    blocked += 0 < reading <= behind
+            moved[row, column] = not blocked and seen_through > 3 * _SLACK * (_SLACK + 1)
+    return moved
+
+
+@kernel
+def _objects(metres: np.ndarray, moved: np.ndarray, to_world: np.ndarray, cell_area: float, floor: float) -> np.ndarray:
+    """Grows each newly filled cell over its own surface. (N, 5): centre, width and height, of those of a person's size."""
+    rows, columns = moved.shape
+    found, count = np.empty((_MOST, 5)), 0
+    taken, waiting = np.zeros(moved.size, np.bool_), np.empty(moved.size, np.int32)
+    for seed in np.flatnonzero(moved):
+        if taken[seed] or count == _MOST:
+            continue
+        row, column = divmod(seed, columns)
+        seed_x, seed_y, _ = _mapped(to_world, row * _STRIDE, column * _STRIDE, metres[row * _STRIDE, column * _STRIDE])
+        taken[seed], waiting[0], left = True, seed, 1
+        area = moved_area = sum_x = sum_y = squares = 0.0
+        bottom, top = np.inf, -np.inf
+        while left:
+            left -= 1
+            row, column = divmod(waiting[left], columns)
+            z = metres[row * _STRIDE, column * _STRIDE]
+            x, y, height = _mapped(to_world, row * _STRIDE, column * _STRIDE, z)
+            x, y = x - seed_x, y - seed_y
+            if height < floor + _ABOVE_FLOOR_M or x * x + y * y > _WIDEST_M**2:
+                continue
+            own = cell_area * z * z
+            area, moved_area = area + own, moved_area + own * moved[row, column]
+            sum_x, sum_y, squares = sum_x + own * x, sum_y + own * y, squares + own * (x * x + y * y)
+            bottom, top = min(bottom, height), max(top, height)
+            for v, u in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
+                if 0 <= v < rows and 0 <= u < columns and not taken[v * columns + u]:
+                    reading = metres[v * _STRIDE, u * _STRIDE]
+                    if reading > 0 and abs(reading - z) < 0.1 + 0.02 * z:
+                        taken[v * columns + u], waiting[left] = True, v * columns + u
+                        left += 1
+        has_moved = moved_area >= max(_LEAST_MOVED_M2, _LEAST_MOVED_SHARE * area)
+        if has_moved and top - bottom >= _LEAST_HEIGHT_M and top >= floor + _LOWEST_TOP_M:
+            x, y = sum_x / area, sum_y / area
+            found[count, 0], found[count, 1], found[count, 2] = seed_x + x, seed_y + y, (bottom + top) / 2
+            found[count, 3] = np.sqrt(12 * max(squares / area - x * x - y * y, 0))  # of an even spread
+            found[count, 4] = top - bottom
+            count += 1
+    return found[:count]

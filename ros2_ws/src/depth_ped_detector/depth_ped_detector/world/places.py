@@ -1,0 +1,76 @@
+"""Where somebody who is no longer detected may be: anywhere along the way that they were going."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry.pose import Pose
+from .looking import Seen, look_at
+from .sight import Sight
+
+NEAR_M = 2.0
+_STEP_M, _LONGEST_WALK_S, _SLOWEST_WALK = 0.3, 4.0, 0.3
+_ROBOT_M = 0.4  # nobody walks through the camera
+# How long a place lasts out of every view. Beside the robot, somebody who stood is likelier to stay than a walker.
+_FADE_S, _NEAR_FADE_S, _NEAR_WALKER_FADE_S = 2.0, 15.0, 5.0
+
+
+@dataclass(eq=False)
+class Place:
+    centre: np.ndarray
+    watched_at: float  # when a camera last had it in view
+    watched_by: int = 0
+    seen: Seen = Seen.OUT_OF_VIEW
+
+
+class Places:
+    def __init__(self, position: np.ndarray, velocity: np.ndarray, time: float) -> None:
+        self.open = [Place(position, time)]  # not yet seen free, in the order that they would be reached
+        self._lost_at = time
+        self._last = self.open[0]
+        self._velocity = velocity * (1, 1, 0)
+        self._was_walking = self.is_walking = math.hypot(*velocity[:2]) > _SLOWEST_WALK
+        self._steps = 0
+
+    def update(self, sight: Sight, time: float, height: float) -> None:
+        self._walk_on(sight, time)
+        for place in self.open:
+            if seen := look_at(sight, place.centre, height):
+                place.seen, place.watched_at, place.watched_by = seen, time, sight.camera
+            elif time - place.watched_at > 0.5:  # no other camera has it either
+                place.seen = seen
+        self.open = [place for place in self.open if self._lasts(place, sight, time)]
+
+    def likeliest(self) -> Place:
+        """The farthest along that is filled, else the farthest along."""
+        filled = [place for place in self.open if place.seen >= Seen.FILLED]
+        return (filled or self.open)[-1]
+
+    def move(self, change: Pose) -> None:
+        for place in {self._last, *self.open}:
+            place.centre = change.apply(place.centre)
+        self._velocity = change.rotation @ self._velocity
+
+    def _walk_on(self, sight: Sight, time: float) -> None:
+        """Half a step ahead of the walker, until their way is seen to be free."""
+        speed, walked_for = math.hypot(*self._velocity), min(time - self._lost_at, _LONGEST_WALK_S)
+        self.is_walking &= self._last.seen != Seen.FREE or self._steps == 0
+        while self.is_walking and speed * walked_for > (self._steps + 0.5) * _STEP_M:
+            centre = self._last.centre + self._velocity * (_STEP_M / speed)
+            self.is_walking = distance_to(sight, centre) > _ROBOT_M
+            if self.is_walking:
+                self._last, self._steps = Place(centre, time), self._steps + 1
+                self.open.append(self._last)
+        self.is_walking &= walked_for < _LONGEST_WALK_S
+
+    def _lasts(self, place: Place, sight: Sight, time: float) -> bool:
+        fade = _FADE_S
+        if distance_to(sight, place.centre) < NEAR_M:
+            fade = _NEAR_WALKER_FADE_S if self._was_walking else _NEAR_FADE_S
+        return place.seen != Seen.FREE and time - place.watched_at <= fade
+
+
+def distance_to(sight: Sight, point: np.ndarray) -> float:
+    """From the camera, along the floor."""
+    return math.dist(point[:2], sight.pose.translation[:2])
