@@ -55,7 +55,10 @@ def recorded(dataset: Path, fastestdet: Path) -> None:
     detector.warm_up()
     races = [_race(detector, network, s.frame(0), colour) for s, colour in zip(sources, colours, strict=True)]
     _report(f"{len(sources)} frames", races)
-    print(in_turns({"OpenCV HOG, ms": partial(hog.detectMultiScale, colours[0], winStride=(8, 8))}, _ROUNDS))
+    if hog is None:
+        print(f"OpenCV HOG: left out, since OpenCV {cv2.__version__} has none")
+    else:
+        print(in_turns({"OpenCV HOG, ms": partial(hog.detectMultiScale, colours[0], winStride=(8, 8))}, _ROUNDS))
 
     eager_network, eager = FastestDet(fastestdet, min_score=0.02), Detector(min_score=0)
     outcomes = {name: run_detector(eager, sources, CONDITIONS[name]) for name in ("depth", "fused")}

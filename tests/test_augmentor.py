@@ -254,6 +254,7 @@ def cluster(tmp_path_factory, monkeypatch):
     home, port = tmp_path_factory.mktemp("ray"), free_port()
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # loopback only
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_USAGE_STATS_REPORT_URL", "none")  # or the head reports that statistics are off
     monkeypatch.setenv("RAY_AUTH_MODE", "token")
     monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
     # Unless this file names its provider, Ray's head asks the clouds' metadata addresses, even with statistics off.

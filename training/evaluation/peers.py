@@ -1,18 +1,23 @@
 """The detectors that a user would pick instead, each on one thread."""
 
+import os
 from pathlib import Path
 
 import cv2
 import numpy as np
-import onnxruntime
 
 from depth_ped_detector import InputError, People
+from depth_ped_detector.files import regular_file
 
 
 class FastestDet:
     SIDE = 352
 
     def __init__(self, model: Path, min_score: float = 0.3) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # from its import on, it would report to its maker
+        import onnxruntime
+
+        regular_file(model)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         try:
@@ -34,7 +39,10 @@ class FastestDet:
         return People(boxes[kept], scores[kept], np.zeros((len(kept), 3)))
 
 
-def opencv_hog() -> cv2.HOGDescriptor:
+def opencv_hog() -> "cv2.HOGDescriptor | None":
+    """None from OpenCV 5 on, which has dropped it."""
+    if not hasattr(cv2, "HOGDescriptor"):
+        return None
     hog = cv2.HOGDescriptor()
     hog.setSVMDetector(cv2.HOGDescriptor_getDefaultPeopleDetector())
     return hog

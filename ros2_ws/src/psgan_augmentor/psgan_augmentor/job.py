@@ -27,7 +27,7 @@ from .painting.painter import Painter
 from .render.bodies import load_bodies
 from .settings import SPEED_ONLY, Settings
 from .shot import Shot
-from .workers import in_order
+from .workers import in_order, running_cluster
 
 _PREVIEWS = 24  # of the first frames, and as many again spread over all
 
@@ -43,6 +43,8 @@ class Job:
 
     def __init__(self, inputs: Sequence[Path | DepthDataset], output: Path, settings: Settings) -> None:
         self.output, self._settings, self._categories = output.expanduser(), settings, ["person"]
+        if settings.ray_address:
+            running_cluster(settings.ray_address)
         self._inputs = self._open([part for source in inputs for part in _parts(source)])
         self.total = sum(map(len, self._inputs)) * settings.copies
         self._walkable = _read_walkable(Path(settings.walkable).expanduser()) if settings.walkable else None

@@ -1,12 +1,19 @@
 """Other people's models, from the Hugging Face hub or a folder."""
 
+import os
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
 from depth_ped_detector.errors import InputError
+
+# Before transformers is imported. Otherwise the hub's client reports on this machine, and a conversion service on
+# another host is asked for weights that are not safetensors.
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
 
 _MEAN, _SPREAD = np.array([(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)], np.float32)
 
@@ -17,10 +24,13 @@ def load_pretrained(kind: str, name: str, **options: Any) -> Any:
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    options |= {"use_safetensors": True, "dtype": torch.float32, "output_loading_info": True}
+    load = partial(getattr(transformers, kind).from_pretrained, name, **options)
     try:
-        network, report = getattr(transformers, kind).from_pretrained(
-            name, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **options
-        )
+        try:
+            network, report = load(local_files_only=True)
+        except OSError:  # only a model that isn't here yet is worth asking the hub for
+            network, report = load()
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"cannot load the pretrained model {name}: {error}") from error
     # The library would fill the gaps with random numbers.

@@ -30,7 +30,7 @@ class Settings(Options):
     intrinsics: str = setting("", "FX,FY,CX,CY for a bag without camera info.")
     radial_depth: bool = setting(False, "The depth is distance along each ray, not Z.")
     workers: int = setting(0, "Frames to work on at once. 0: one for each core.", (0, 1024))
-    ray_address: str = setting("", "A Ray cluster to paint on, such as `auto` or HOST:PORT. Needs the `ray` extra.")
+    ray_address: str = setting("", "A running Ray cluster to paint on: HOST:PORT or `auto`. Needs the `ray` extra.")
 
 
 # They change how fast a data set is made, not what is in it.

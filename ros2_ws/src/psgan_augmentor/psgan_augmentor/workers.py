@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import socket
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -20,6 +21,7 @@ Submit = Callable[[Any], Future[Any]]
 
 _RETRIES = 5  # of a frame whose worker died
 _MAX_IN_FLIGHT = 256
+_CLUSTER_ADDRESS = re.compile(r"(ray://)?(?P<host>[\w.-]+|\[[\da-fA-F:.]+\]):(?P<port>\d+)")
 _work_on_this_worker: dict[str, Callable[[Any], Any]] = {}
 
 
@@ -35,6 +37,15 @@ def in_order(
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
+
+
+def running_cluster(address: str) -> str:
+    """An address that can only join a cluster. Given others, Ray starts a head, which asks cloud metadata servers."""
+    if address == "auto":
+        address = os.environ.get("RAY_ADDRESS") or address  # as Ray would
+    if address != "auto" and not _CLUSTER_ADDRESS.fullmatch(address):
+        raise InputError(f"{address!r} is not a running Ray cluster's HOST:PORT: leave it out to use this machine")
+    return address
 
 
 def _one_thread() -> None:
@@ -57,6 +68,7 @@ def _threads(work: Callable[[Any], Any], workers: int) -> Iterator[tuple[Submit,
 @contextmanager
 def _cluster(work: Callable[[Any], Any], workers: int, address: str) -> Iterator[tuple[Submit, int]]:
     """Frames and results travel through Ray, so the cluster needs no shared disk."""
+    address = running_cluster(address)
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     import ray
 
@@ -78,11 +90,10 @@ def _cluster(work: Callable[[Any], Any], workers: int, address: str) -> Iterator
 
 def _check_reachable(address: str) -> None:
     """Ray itself would keep trying for minutes."""
-    host, _, port = address.rpartition("//")[2].rpartition(":")
-    if port.isdigit():
+    if parts := _CLUSTER_ADDRESS.fullmatch(address):
         try:
-            socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
-        except (OSError, OverflowError) as error:
+            socket.create_connection((parts["host"].strip("[]"), int(parts["port"])), timeout=10).close()
+        except (OSError, OverflowError, UnicodeError) as error:
             raise InputError(f"cannot reach a Ray cluster at {address}: {error}") from error
 
 
