@@ -89,7 +89,8 @@ class Jury:
 
     def _paint(self, painter: Paints, scene: int, draw: int) -> Portrait:
         rng = np.random.default_rng([self._seed, scene])
-        picture, person = staged(self._backgrounds.picture(rng.choice(self._empty)), self._real[scene].height, rng)
+        background = self._backgrounds.picture(int(rng.choice(self._empty)))
+        picture, person = staged(background, self._real[scene].height, rng)
         return painted_portrait(painter, picture, person, np.random.default_rng([self._seed, scene, draw + 1]))
 
     def _found(self, portraits: Sequence[Portrait]) -> float:

@@ -53,12 +53,12 @@ def upright_actors(count: int, rng: np.random.Generator) -> list[Actor]:
 
 
 def _carried(body: Body, rng: np.random.Generator) -> list[Mesh]:
-    hand, kind = body.joints["wrist." + rng.choice(["L", "R"])], rng.random()
+    hand, kind = body.joints["wrist." + str(rng.choice(["L", "R"]))], rng.random()
     if kind < 0.5:  # a bag
         size = rng.uniform((0.2, 0.08, 0.2), (0.45, 0.2, 0.45))
         return [blob(hand - (0, 0, size[2] / 2 + 0.05), size, 0.5)]
     if kind < 0.8:  # a parcel
         size = rng.uniform((0.15, 0.25, 0.1), (0.4, 0.55, 0.45))
         return [box(body.joints["spine03"] + (0.17 + size[0] / 2, 0, 0), size)]
-    side = rng.choice([-0.55, 0.6])  # a suitcase or a cart
+    side = float(rng.choice([-0.55, 0.6]))  # a suitcase or a cart
     return [blob((side, hand[1], 0.35), (0.35, 0.42, 0.66), 0.3), rod(hand, (side, hand[1], 0.6), 0.015)]

@@ -69,7 +69,7 @@ def small_thing(rng: Generator) -> Mesh:
     """A monitor, a vase, a box or a bag."""
     kind, size = rng.integers(4), rng.uniform(0.12, 0.5, 3)
     if kind == 0:
-        screen = (rng.choice([0.04, 0.04, 0.35]), rng.uniform(0.35, 0.65), rng.uniform(0.25, 0.4))
+        screen = (float(rng.choice([0.04, 0.04, 0.35])), rng.uniform(0.35, 0.65), rng.uniform(0.25, 0.4))
         return Mesh.join([box((0, 0, 0.12 + screen[2] / 2), screen), box((0, 0, 0.08), (0.06, 0.1, 0.16))])
     if kind == 1:
         return lathe(np.linspace(0, size[2] * 1.3, 5), rng.uniform(0.02, 0.15, 5))
@@ -86,7 +86,8 @@ def _cluttered(parts: list[Mesh], depth: float, width: float, height: float, rng
 
 
 def table(rng: Generator) -> Mesh:
-    depth, width, height = rng.uniform(0.5, 0.9), rng.uniform(0.7, 2), rng.choice([0.45, 0.74, 0.74, 0.9])
+    depth, width = rng.uniform(0.5, 0.9), rng.uniform(0.7, 2)
+    height = float(rng.choice([0.45, 0.74, 0.74, 0.9]))
     parts = [box((0, 0, height), (depth, width, 0.04)), *_legs(depth, width, height, rng.uniform(0.03, 0.07))]
     if rng.random() < 0.4:
         parts.append(box((0, 0, height * 0.6), (0.03, width * 0.95, height * 0.8)))
@@ -107,7 +108,7 @@ def shelves(rng: Generator) -> Mesh:
 
 
 def pillar(rng: Generator) -> Mesh:
-    height, radius = rng.choice([rng.uniform(0.6, 1.9), 3.5]), rng.uniform(0.06, 0.32)
+    height, radius = float(rng.choice([rng.uniform(0.6, 1.9), 3.5])), rng.uniform(0.06, 0.32)
     return lathe([0, height], [radius, radius], sides=int(rng.choice([4, 12])))
 
 

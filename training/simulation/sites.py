@@ -24,7 +24,7 @@ class Site:
     def __init__(self, seed: int) -> None:
         self.seed, rng = seed, np.random.default_rng([seed, 0x517E])
         self.room = hall(_LENGTH_M, _AISLE_M, 30, rng)
-        self.lens = LENSES[rng.choice(["kinect1", "realsense", "kinect2"])]
+        self.lens = LENSES[str(rng.choice(["kinect1", "realsense", "kinect2"]))]
         self.sensor, height = Sensor.random(self.lens.kind, rng), rng.uniform(0.5, 1.8)
         self.mount = Pose.from_mount(height, 0.3 * (height - 0.4))
 

@@ -71,7 +71,7 @@ def _write_batch(recipe: Recipe, folder: Path, first: int) -> list[Record]:
             kind, furniture_count = str(rng.choice(KINDS, p=(0.6, 0.25, 0.15))), 0
         else:
             askew = rng.random() < _ASKEW_SHARES["built"]
-            lens = LENSES[recipe.lens or rng.choice(list(LENSES), p=LENS_SHARES)]
+            lens = LENSES[recipe.lens or str(rng.choice(list(LENSES), p=LENS_SHARES))]
             is_plain = recipe.scenes == "plain"
             mount = Pose.from_mount(rng.uniform(0.85, 1.15), 0.02) if is_plain else random_mount(rng, askew)
             stage = Stage(Canvas.empty(lens.height, lens.width, lens.intrinsics(), mount))
