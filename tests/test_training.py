@@ -1,14 +1,15 @@
 import json
+import re
 
 import numpy as np
 import pytest
-from helpers import assert_one_line_error, command
+from helpers import ROOT, assert_one_line_error, command
 from pycocotools.coco import COCO
 
 from depth_ped_detector import Detector, People
 from depth_ped_detector.io.datasets import DepthDataset
-from ped_training.evaluation.paper import miss_rate, run_experiments
 from ped_training.evaluation.scores import Outcome, summarise
+from ped_training.experiments.paper import miss_rate, run_experiments
 from ped_training.simulation.stills import Recipe, simulate
 
 
@@ -90,3 +91,8 @@ def test_scores_of_a_known_outcome():
 def test_the_miss_rate_allows_one_false_positive_in_ten_thousand():
     result = miss_rate(np.array([19_996.5, 19_997.5, 30_000]), np.arange(20_000.0))
     assert result["missed"] == 1
+
+
+def test_evaluation_imports_nothing_of_fitting():
+    files = (ROOT / "training/evaluation").glob("*.py")
+    assert [file.name for file in files if re.search(r"(from|import) .*\bfitting\b", file.read_text())] == []

@@ -166,7 +166,7 @@ def paper(
 ) -> None:
     """Run the HDD paper's two window experiments, with DET plots."""
 
-    from .evaluation.paper import run_experiments
+    from .experiments.paper import run_experiments
 
     results = run_experiments(open_datasets(train), open_datasets(test), open_datasets(pictures or []), output)
     for experiment, curves in results.items():

@@ -12,8 +12,8 @@ from depth_ped_detector.io.datasets import DepthDataset
 from depth_ped_detector.kernels.histograms import HDD
 from depth_ped_detector.sensing.images import as_grey
 
+from ..evaluation.matching import corners
 from ..fitting.examples import Arrays, Example
-from .matching import corners
 
 HDDS = {
     f"HDD {bins} bins {degrees}°": replace(HDD, bins=bins, degrees=degrees)

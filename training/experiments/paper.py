@@ -15,10 +15,10 @@ from depth_ped_detector.console import progress
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset
 
+from ..evaluation.pictures import plot_misses
 from ..fitting.examples import Arrays, Entry, Example, at_most, harvest, load_entries
 from ..fitting.svms import linear_svm
 from . import crops
-from .pictures import plot_misses
 
 FPPW = 1e-4
 TRAINING_POSITIVES, TRAINING_NEGATIVES, TEST_NEGATIVES = 3160, 14_199, 56_802  # the paper's counts
