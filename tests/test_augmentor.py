@@ -169,7 +169,8 @@ def colour_bag(folder, frames, with_depth):
 @pytest.mark.parametrize("with_depth", [True, False])
 def test_colour_is_read_with_the_depth_that_is_aligned_to_it_or_alone(tmp_path, with_depth):
     bag = colour_bag(tmp_path / "bag", FRAMES[:3], with_depth)
-    augment(bag, tmp_path / "out", no_people=True, camera_height=1.3, camera_pitch=11.5, people=1)
+    cv2.imwrite(walkable := str(tmp_path / "walkable.png"), np.full((240, 320), 255, np.uint8))
+    augment(bag, tmp_path / "out", no_people=True, false_alarms=True, walkable=walkable, people=1)
     dataset = DepthDataset(tmp_path / "out/train")
     assert len(dataset.people[1]) == 1
     assert (dataset.picture(0)[..., 2] == FRAMES[0].intensity).mean() > 0.7

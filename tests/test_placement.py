@@ -107,6 +107,7 @@ def test_where_nothing_fits_nobody_is_added_and_the_frame_says_why(variants):
     wall = np.full((240, 320), 900, np.uint16)
     for shot, options, reason in (
         (Shot(PICTURE, labels=[]), {}, "no ground found"),
+        (Shot(PICTURE, None, CAMERA, []), {"camera_height": 1.2}, "no ground found"),  # it may show only a wall
         (Shot(PICTURE, wall, CAMERA, []), {}, "no ground found"),
         (Shot(PICTURE, wall, CAMERA, []), {"camera_height": 1.2}, "no room"),
         (Shot(PICTURE, wall * 0, CAMERA, []), {"camera_height": 1.2}, "no room"),
@@ -123,7 +124,7 @@ def whole_boxes(shots):
 
 def test_a_mount_gives_sizes_without_depth(variants):
     left, top, width, height = whole_boxes(
-        variants(Shot(PICTURE, None, CAMERA, []), camera_height=2.5, camera_pitch=20)
+        variants(Shot(PICTURE, None, CAMERA, [], np.ones((240, 320), bool)), camera_height=2.5, camera_pitch=20)
     ).T
     mount = Pose.from_mount(2.5, np.radians(20))
     soles, crowns = (
@@ -133,10 +134,11 @@ def test_a_mount_gives_sizes_without_depth(variants):
     assert np.median(2.5 + crowns[:, 2] / crowns[:, 0] * ahead) == pytest.approx(1.75, abs=0.15)
 
 
-def test_feet_stay_on_the_walkable_area(variants):
+@pytest.mark.parametrize("mount", [{}, {"camera_height": 1.3, "camera_pitch": 11.5}])
+def test_feet_stay_on_the_walkable_area(variants, mount):
     walkable = np.zeros((240, 320), bool)
     walkable[120:, 100:220] = True
-    left, top, width, height = whole_boxes(variants(Shot(PICTURE, labels=[], walkable=walkable))).T
+    left, top, width, height = whole_boxes(variants(Shot(PICTURE, labels=[], walkable=walkable), **mount)).T
     assert len(left) > 15
     assert walkable[top + height - 1, left + width // 2].all()
 

@@ -119,10 +119,11 @@ class Job:
         counts = sum(map(Counter, self.manifest["counts"].values()), Counter[str]())
         counts.update({f"frames left out: {reason}": count for reason, count in self.manifest["left_out"].items()})
         listed = ", ".join(f"{count} {name}" for name, count in counts.items())
-        hint = " Where no ground is found, --camera-height and --camera-pitch or --walkable give it."
-        hint *= "no ground" in listed
+        hint = ""
+        if "no ground" in listed:
+            hint += " To give the ground, use --camera-height and --camera-pitch with depth, and --walkable without."
         if self._settings.format == "yolo" and len(self.manifest["counts"]) < 2:
-            hint += " There is only one split, so data.yaml validates on the training images."
+            hint += " data.yaml names only one split: add the other before you train."
         return f"{self.output} holds {listed}. See {self.output / 'index.html'}.{hint}"
 
 

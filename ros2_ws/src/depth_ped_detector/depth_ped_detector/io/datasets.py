@@ -18,6 +18,7 @@ from ..sensing.frame import Frame
 
 FORMAT_VERSION = 1
 VERSION_KEY = "depth_dataset_version"
+_PERSON_NAMES = ("person", "persons", "people", "pedestrian", "pedestrians", "human", "humans")
 
 
 def is_dataset(path: Path) -> bool:
@@ -61,8 +62,9 @@ class DepthDataset:
             self.things: dict[int, list[dict[str, Any]]] = defaultdict(list)  # labels of other categories
             for image in self.images:
                 _read_numbers(image, "width", "height")
-            person_ids = self._person_categories()
-            for annotation in self.coco.get("annotations", []) if with_labels else []:
+            annotations = self.coco.get("annotations", []) if with_labels else []
+            person_ids = self._person_categories(annotations) if annotations else None
+            for annotation in annotations:
                 if annotation["image_id"] not in self.people:
                     raise InputError(f"an annotation names image {annotation['image_id']}, which isn't listed")
                 # As text, "0" would count as true.
@@ -76,14 +78,20 @@ class DepthDataset:
         except (OSError, ValueError, TypeError, AttributeError) as error:
             raise InputError(f"cannot read the data set {self.file}: {error}") from error
 
-    def _person_categories(self) -> set[int] | None:
-        """None where there is only one category, whatever its name."""
+    def _person_categories(self, annotations: list[dict[str, Any]]) -> set[int] | None:
+        """None where every label is a person: there is one category, with a person's name or none."""
         categories = self.coco.get("categories", [])
-        if len(categories) <= 1:
+        names = [str(category.get("name") or "").strip().lower() for category in categories]
+        used = {annotation.get("category_id") for annotation in annotations}
+        is_alone = len(categories) <= 1 and len(used) == 1
+        if is_alone and all(name in _PERSON_NAMES or name.isdigit() or not name for name in names):
             return None
-        ids = {c["id"] for c in categories if c["name"].lower() in ("person", "people", "pedestrian")}
+        ids = {category["id"] for category, name in zip(categories, names, strict=True) if name in _PERSON_NAMES}
         if not ids:
-            raise InputError("none of its categories is named 'person'")
+            raise InputError(
+                f"none of its categories {names[:10]} is named 'person': rename the one that holds people, "
+                "or add an empty one of that name"
+            )
         return ids
 
     def only(self, *indices: int) -> "DepthDataset":

@@ -36,11 +36,11 @@ def write(folder: Path, entries: Entries, manifest: dict[str, Any], categories: 
 
 def _write_yolo(folder: Path, splits: list[str], categories: list[str]) -> None:
     """With no `path`, Ultralytics looks beside the file, so the folder can be moved. JSON values are YAML."""
-    lines = [
-        f"{split}: images/{split if split in splits or not splits else splits[0]}" for split in (TRAIN, VALIDATION)
-    ]
+    lines = [f"{split}: images/{split}" for split in splits]
+    # YAML would read the two escapes of an emoji as two broken characters.
+    lines.append(f"names: {json.dumps(categories, ensure_ascii=False)}")
     with replacing(folder / "data.yaml") as draft:
-        draft.write_text("\n".join([*lines, f"names: {json.dumps(categories)}", ""]))
+        draft.write_text("\n".join([*lines, ""]), "utf-8", "backslashreplace")
 
 
 def _write_coco(folder: Path, split: str, entries: Entries, categories: list[str]) -> None:

@@ -31,9 +31,10 @@ def find_site(shot: Shot, labels: Sequence[Label], settings: Settings) -> Site |
         mount = mount or _mount_by_depth(fit_floor(shot.depth, camera), shot.mount)
         return FloorSite(shot.depth, camera, mount, shot.walkable) if mount else None
     places = places_of(people_in(labels), shot.shape[0]) if shot.places is None else shot.places
-    if mount is None and len(places):
-        return CompanySite(places, camera, shot.walkable)
-    return GroundSite(shot.shape, camera, mount, shot.walkable) if mount or shot.walkable is not None else None
+    # A mount alone gives sizes, but doesn't tell the ground from a wall.
+    if shot.walkable is not None and (mount or not len(places)):
+        return GroundSite(camera, mount, shot.walkable)
+    return CompanySite(places, camera, shot.walkable) if len(places) else None
 
 
 def _mount_by_depth(own: Pose | None, steady: Pose | None) -> Pose | None:

@@ -1,4 +1,4 @@
-"""Places people without depth: by the camera's mount, a walkable area, or the people who are there already."""
+"""Places people without depth: on a walkable area, or beside the people who are there already."""
 
 import math
 from collections.abc import Sequence
@@ -40,13 +40,13 @@ def _spot_at(camera: Intrinsics, mount: Pose, column: float, row: float) -> Spot
 
 
 class GroundSite:
-    """Flat ground under a known mount. Without one, the walkable area is taken to reach up to the horizon."""
+    """A flat walkable area. Without a known mount, it is taken to reach up to the horizon."""
 
-    def __init__(self, shape: tuple[int, int], camera: Intrinsics, mount: Pose | None, walkable: np.ndarray | None):
-        self._walkable = np.ones(shape, bool) if walkable is None else walkable
+    def __init__(self, camera: Intrinsics, mount: Pose | None, walkable: np.ndarray) -> None:
+        self._walkable = walkable
         self._rows, self._columns = (axis * 4 for axis in np.nonzero(self._walkable[::4, ::4]))
         if mount is None and len(self._rows):
-            camera = _level(camera, np.quantile(self._rows, 0.002) - 0.025 * shape[0])
+            camera = _level(camera, np.quantile(self._rows, 0.002) - 0.025 * len(walkable))
         self._camera, self._mount = camera, mount or Pose.from_mount(_USUAL_HEIGHT_M, 0)
 
     def propose(self, rng: np.random.Generator) -> Spot | None:
