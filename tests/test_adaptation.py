@@ -41,22 +41,26 @@ def adapted(frames, folder, **settings):
     augment(write_bag(folder / "bag", frames), folder / "site", copies=4, people=2, **settings)
     run = command("ped-train", "svm", folder / "site", "--base", "default", "-o", folder / "site.npz", "--epochs", 0.7)
     assert run.returncode == 0, run.stderr
-    assert "held out" in run.stderr
+    # Only a declared-empty bag has labels that aren't the detector's own.
+    said = " ".join(run.stderr.split())
+    assert ("false alarms" in said, "not scored" in said) == (bool(settings), not settings)
     return Detector(folder / "site.npz", min_score=0)
 
 
 def test_a_missed_person_keeps_their_score_unless_the_bag_is_declared_empty(frames, tmp_path):
     before = scores(Detector(min_score=0), frames)
     assert before.mean() > 0.05
-    # Training moves any score by a hundredth or two, either way.
-    assert scores(adapted(frames, tmp_path / "unknown"), frames).mean() > before.mean() - 0.03
+    after = scores(adapted(frames, tmp_path / "unknown"), frames)
+    assert after.mean() > 0.95 * before.mean()
+    assert (after > 0.85 * before).all()
     site = DepthDataset(tmp_path / "unknown/site/train")
     assert not any((load_example(entry).owners == BACKGROUND).any() for entry in load_entries([site]))
     column, row = frames[0].camera.project(frames[0].pose.inverse().apply(SPOT.translation + np.array([0, 0, 1.4])))
     boxes = np.array([label["bbox"] for label in site.people[1] if label["iscrowd"]])
     assert ((boxes[:, :2] < (column, row)) & (boxes[:, :2] + boxes[:, 2:] > (column, row))).all(1).any()
     # Declared to be a thing, the same figure is unlearned: that is how a site's false alarms go.
-    assert scores(adapted(frames, tmp_path / "empty", no_people=True), frames).mean() < before.mean() / 3
+    unlearned = adapted(frames, tmp_path / "empty", no_people=True, false_alarms=True)
+    assert scores(unlearned, frames).mean() < before.mean() / 3
 
 
 def test_the_small_colour_detector_learns():

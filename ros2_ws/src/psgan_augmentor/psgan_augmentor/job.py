@@ -16,11 +16,12 @@ from depth_ped_detector.io.datasets import DepthDataset, is_dataset
 from depth_ped_detector.pictures import fit_mask, read_mask
 
 from .augmenter import Augmenter
+from .finding.emptiness import refuse_people
 from .finding.pictures import PictureFinder
 from .inputs.bags import BagInput
 from .inputs.datasets import DatasetInput
 from .inputs.splits import validation_starts, with_splits
-from .outputs.folder import Folder
+from .outputs.folder import Folder, saved_manifest
 from .outputs.formats import Encoded, encode
 from .painting.generator import model_digest
 from .painting.painter import Painter
@@ -43,6 +44,8 @@ class Job:
 
     def __init__(self, inputs: Sequence[Path | DepthDataset], output: Path, settings: Settings) -> None:
         self.output, self._settings, self._categories = output.expanduser(), settings, ["person"]
+        if settings.false_alarms and not settings.no_people:
+            raise InputError("--false-alarms goes with --no-people")
         if settings.ray_address:
             running_cluster(settings.ray_address)
         self._inputs = self._open([part for source in inputs for part in _parts(source)])
@@ -50,7 +53,9 @@ class Job:
         self._walkable = _read_walkable(Path(settings.walkable).expanduser()) if settings.walkable else None
         self._painter = Painter(settings.model)
         self._left_out, self._problems = Counter[str](), dict[str, str]()
-        self.manifest: dict[str, Any] = {}
+        self.manifest = saved_manifest(self.output, self._description()) or {}
+        if settings.no_people and not settings.false_alarms and not self.manifest.get("complete"):
+            refuse_people([source for source in self._inputs if isinstance(source, BagInput)], settings)
 
     def _open(self, sources: Sequence[Path | DepthDataset]) -> list[BagInput | DatasetInput]:
         paths = [(source if isinstance(source, Path) else source.file).resolve() for source in sources]

@@ -12,6 +12,7 @@ class Settings(Options):
     format: str = setting("coco", "`coco`, or `yolo` for Ultralytics.", choices=("coco", "yolo"))
     model: str = setting("default", "A generator from `ped-train gan`, or `default` for the shipped one.")
     no_people: bool = setting(False, "Declares that nobody is in the bags, so that all in them is background.")
+    false_alarms: bool = setting(False, "With `no_people`: you have looked, and nothing found in the bags is a person.")
     copies: int = setting(1, "How often to use each frame, with new people each time.", (1, 1000))
     validation: float = setting(0.2, "The share of the time, or of the bags, that goes to `val`.", (0, 0.9))
     keep_duplicates: bool = setting(False, "Keeps a bag's frames that hardly differ from the last one kept.")

@@ -45,34 +45,40 @@ class BagInput:
 
     def __iter__(self) -> Iterator[Shot | str]:
         """For each frame its shot, or why it is left out."""
-        duplicates, start = Duplicates(), None
+        duplicates = Duplicates()
+        for shot in self.every_frame(say):
+            is_skipped = isinstance(shot, Shot) and not self._settings.keep_duplicates and duplicates.is_duplicate(shot)
+            yield "near-duplicate" if is_skipped else shot
+
+    def every_frame(self, notify: Callable[[str], None]) -> Iterator[Shot | str]:
+        """Near-duplicates too."""
+        start = None
         with Bag(self.path, lambda _: None) as bag:
-            for index, found in enumerate(self._with_depth(bag) if self.topics.depth else self._pictures(bag)):
+            for index, found in enumerate(self._with_depth(bag, notify) if self.topics.depth else self._pictures(bag)):
                 if found is None:
                     yield "unreadable"
                     continue
                 stamp, shot = found
                 start = stamp if start is None else start
-                shot = replace(
+                yield replace(
                     shot,
                     labels=[] if self._settings.no_people else None,
                     record={"sequence": self._name, "stamp": (stamp - start) / 1e9},
                     split=TRAIN if index < self.validation_start else VALIDATION,
                 )
-                yield "near-duplicate" if not self._settings.keep_duplicates and duplicates.is_duplicate(shot) else shot
 
     def _recording(self, bag: Bag, notify: Callable[[str], None] = say) -> Recording:
         settings = DetectorSettings(radial_depth=self._settings.radial_depth)
         return Recording(bag, settings, notify, self.topics, self._intrinsics)
 
-    def _with_depth(self, bag: Bag) -> Iterator[tuple[int, Shot] | None]:
+    def _with_depth(self, bag: Bag, notify: Callable[[str], None]) -> Iterator[tuple[int, Shot] | None]:
         first = islice(
             self._recording(bag, lambda _: None), 0, _MOUNT_SPAN, max(min(len(self), _MOUNT_SPAN) // MOUNT_FRAMES, 1)
         )
         mount = None
         with suppress(InputError):  # damage is reported where the frames themselves reach it
             mount = steady_mount(first)
-        for frame in self._recording(bag):
+        for frame in self._recording(bag, notify):
             yield (
                 None
                 if frame.problem

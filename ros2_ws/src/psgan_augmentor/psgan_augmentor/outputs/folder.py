@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from depth_ped_detector.errors import InputError
-from depth_ped_detector.files import DRAFT_PREFIX, check_version, replacing
+from depth_ped_detector.files import DRAFT_PREFIX, check_version, parse_json, regular_file, replacing
 
 from . import indexes
 from .formats import Encoded
@@ -19,6 +19,26 @@ _JOURNAL, _RESERVE, _DRAFT = ".journal.jsonl", ".reserve", f"{DRAFT_PREFIX}frame
 _BASE_RESERVE = 2**18
 
 
+def saved_manifest(path: Path, job: dict[str, Any]) -> dict[str, Any] | None:
+    """That of this job's earlier run, or None for a new folder. Any other folder is refused."""
+    file = path / MANIFEST
+    if not file.exists():
+        # A run that was killed in its first moment leaves a draft.
+        if path.exists() and any(not entry.name.startswith(DRAFT_PREFIX) for entry in path.iterdir()):
+            raise InputError(f"{path} holds other files: choose a new folder")
+        return None
+    try:
+        saved = parse_json(regular_file(file).read_bytes())
+        check_version(saved["version"], FORMAT_VERSION)
+        changed = [name for name, value in job.items() if saved["job"].get(name, value) != value]
+        manifest: dict[str, Any] = saved | {"complete": bool(saved["complete"])}
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{file} is not the augmentor's ({error}): choose a new folder") from error
+    if changed:
+        raise InputError(f"{path} holds a run with other {', '.join(changed)}: choose a new folder")
+    return manifest
+
+
 class Folder(ExitStack):
     """On leaving, however that comes about, it writes the indexes of the frames that it has."""
 
@@ -26,9 +46,11 @@ class Folder(ExitStack):
         """`job` is all that decides the frames. A folder of any other job is refused."""
         super().__init__()
         self.path, self._categories = path, categories
-        self.manifest: dict[str, Any] = {"version": FORMAT_VERSION, "job": job, "complete": False}
+        saved = saved_manifest(path, job)
+        self.manifest: dict[str, Any] = saved or {"version": FORMAT_VERSION, "job": job, "complete": False}
         self.done = 0
-        self._claim()
+        if not saved:
+            self._write_manifest()
         if self.manifest["complete"]:
             return
         self._journal = self.enter_context((path / _JOURNAL).open("ab", buffering=0))
@@ -45,24 +67,6 @@ class Folder(ExitStack):
         # Space for the indexes, which is given back when they are written: a full disk can't lose the labels.
         self._reserve = self.enter_context((path / _RESERVE).open("wb"))
         self._keep_space(_BASE_RESERVE + self._length)
-
-    def _claim(self) -> None:
-        file = self.path / MANIFEST
-        if not file.exists():
-            # A run that was killed in its first moment leaves a draft.
-            if self.path.exists() and any(not entry.name.startswith(DRAFT_PREFIX) for entry in self.path.iterdir()):
-                raise InputError(f"{self.path} holds other files: choose a new folder")
-            self._write_manifest()
-            return
-        try:
-            saved = json.loads(file.read_bytes())
-            check_version(saved["version"], FORMAT_VERSION)
-            changed = [name for name, value in self.manifest["job"].items() if saved["job"].get(name, value) != value]
-            self.manifest = saved | {"complete": bool(saved["complete"])}
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise InputError(f"{file} is not the augmentor's ({error}): choose a new folder") from error
-        if changed:
-            raise InputError(f"{self.path} holds a run with other {', '.join(changed)}: choose a new folder")
 
     def add(self, frame: Encoded) -> None:
         entry = {"split": frame.split, "image": frame.record, "labels": frame.labels, "preview": frame.preview}

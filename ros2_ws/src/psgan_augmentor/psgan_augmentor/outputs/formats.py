@@ -69,7 +69,8 @@ def _yolo_files(shot: Shot, name: str) -> dict[str, bytes]:
     return files | {f"images/{shot.split}/{name}.png": encode_image(".png", picture)}
 
 
-def _preview(shot: Shot) -> np.ndarray:
+def preview_views(shot: Shot) -> tuple[list[np.ndarray], float]:
+    """The picture and the depth as small BGR images, and their scale."""
     views = [] if shot.picture is None else [eight_bits(shot.picture)]
     views += [] if shot.depth is None else [colour_depth(shot.depth)]
     zoom = _PREVIEW_HEIGHT / shot.shape[0]
@@ -77,7 +78,11 @@ def _preview(shot: Shot) -> np.ndarray:
         cv2.resize(view, (max(round(zoom * shot.shape[1]), 1), _PREVIEW_HEIGHT), interpolation=cv2.INTER_AREA)
         for view in views
     ]
-    views = [cv2.cvtColor(view, cv2.COLOR_GRAY2BGR) if view.ndim == 2 else view for view in views]
+    return [cv2.cvtColor(view, cv2.COLOR_GRAY2BGR) if view.ndim == 2 else view for view in views], zoom
+
+
+def _preview(shot: Shot) -> np.ndarray:
+    views, zoom = preview_views(shot)
     for label in shot.labels or []:
         draw_box(views[-1], np.array(label["bbox"]) * zoom, "", COLOURS[kind_of(label)])
     return np.hstack(views)
