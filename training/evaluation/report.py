@@ -15,6 +15,7 @@ from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset
 
 from .conditions import CONDITIONS
+from .guesses import refuse_own_guesses
 from .pictures import error_sheet, plot_misses
 from .scores import miss_curve, run_detector, summarise
 
@@ -31,6 +32,7 @@ def evaluate(
         raise InputError(f"no sequence named {', '.join(sorted(unknown))}: choose from {', '.join(sorted(known))}")
     if not (frames := [frame for frame in frames if not sequences or frame.images[0].get("sequence") in sequences]):
         raise InputError("the data sets hold no frames")
+    refuse_own_guesses(frames)
     detector = Detector(model, min_score=0)
     has_intensity = any(frame.has_intensity() for frame in frames)
     names = [name for name in CONDITIONS if name == "depth" or (stress or name == "fused")]

@@ -18,6 +18,7 @@ from depth_ped_detector.io.datasets import DepthDataset
 from depth_ped_detector.settings import Settings
 
 from .conditions import CONDITIONS, Condition
+from .guesses import refuse_own_guesses
 from .matching import FALSE_ALARM, corners, match
 
 Label = dict[str, Any]
@@ -79,6 +80,7 @@ class Outcome:
 def run_detector(detector: Detector, frames: Iterable[DepthDataset], condition: Condition) -> list[Outcome]:
     outcomes = []
     for source in frames:
+        refuse_own_guesses([source])
         original = source.frame(0)
         frame = condition(original)
         people = detector.detect(frame.depth, frame.camera, frame.intensity)

@@ -15,6 +15,7 @@ from depth_ped_detector.console import progress
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset
 
+from ..evaluation.guesses import refuse_own_guesses
 from ..evaluation.pictures import plot_misses
 from ..fitting.examples import Arrays, Entry, Example, at_most, harvest, load_entries
 from ..fitting.svms import linear_svm
@@ -133,6 +134,7 @@ def run_experiments(
     scale: float = 1.0,
 ) -> dict[str, dict[str, Any]]:
     """`scale` multiplies the numbers of negative windows."""
+    refuse_own_guesses(test)
     sides = [load_entries(datasets) for datasets in (training, test)]
     files = [{(e.dataset.file.parent / e.dataset.images[0]["depth_file"]).resolve() for e in side} for side in sides]
     if files[0] & files[1]:

@@ -16,6 +16,7 @@ from psgan_augmentor.job import Job
 from psgan_augmentor.settings import Settings
 
 from ..devices import Device
+from ..evaluation.guesses import refuse_own_guesses
 from ..evaluation.scores import count_errors
 from ..fitting.adaptation import adapt_detector
 from ..simulation.sites import Site
@@ -49,6 +50,7 @@ def recorded_site(dataset: DepthDataset, sequences: Sequence[str]) -> Trial:
 
 def run_site(trial: Trial, elsewhere: Sequence[DepthDataset], folder: Path, device: Device) -> dict[str, Any]:
     name, empty, test = trial
+    refuse_own_guesses([test, *elsewhere])
     say(f"adapting to {name}")
     with tempfile.TemporaryDirectory() as scratch:
         job = Job([empty], Path(scratch), Settings(copies=-(-_AUGMENTED_FRAMES // len(empty))))

@@ -23,6 +23,7 @@ from depth_ped_detector.io.datasets import DepthDataset
 
 from .. import holdout
 from ..devices import Device
+from ..evaluation.guesses import has_own_guesses
 from ..evaluation.scores import count_errors, describe_change
 from ..simulation.stills import Recipe, simulate
 from .examples import BACKGROUND, Arrays, Entry, Example, at_most, harvest, load_entries, split_entries
@@ -57,9 +58,14 @@ def adapt_detector(
     adapted = replace(base, depth=depth, fused=fused, screen=networks[0], verifier=networks[1])
     for dataset, held in zip(datasets, holdout.held_out_of_each(datasets), strict=True):
         if held:
-            counts = (count_errors(model, dataset.only(*sorted(held))) for model in (base, adapted))
-            say(f"held out of {dataset.file.parent}, {describe_change(*counts)}")
+            say(f"held out of {dataset.file.parent}, {_compare(base, adapted, dataset.only(*sorted(held)))}")
     return adapted
+
+
+def _compare(base: Model, adapted: Model, frames: DepthDataset) -> str:
+    if has_own_guesses(frames):
+        return f"{len(frames)} frames: not scored, since their labels are the detector's own guesses"
+    return describe_change(count_errors(base, frames), count_errors(adapted, frames))
 
 
 def _adapt_svm(

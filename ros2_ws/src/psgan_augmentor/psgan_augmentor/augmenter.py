@@ -14,7 +14,7 @@ from .labelling import added_labels, after_covering
 from .painting.painter import Paints
 from .placing.arrange import arrange, find_site
 from .settings import Settings
-from .shot import Label, Shot, eight_bits
+from .shot import COLOUR_NETWORK, DEPTH_DETECTOR, Label, Shot, eight_bits
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,9 @@ class Augmenter:
         """Its `record` gets the field `nobody_added`, with the reason, where that is so."""
         rng, record = np.random.default_rng([self.settings.seed, *shot.key]), dict(shot.record)
         if (labels := shot.labels) is None:
-            labels, record["fully_labelled"] = self._find_people(shot), False
+            maker, found = self._find_people(shot)
+            labels = [label | {"labelled_by": maker} for label in found]
+            record |= {"fully_labelled": False, "labelled_by": maker}
         site = find_site(shot, labels, self.settings)
         placements = arrange(site, shot, labels, self.settings, rng) if site else []
         if not placements:
@@ -42,8 +44,9 @@ class Augmenter:
         labels = [after_covering(label, shot, result.owner) for label in labels] + added_labels(result, placements)
         return replace(shot, picture=result.picture, depth=result.depth, labels=labels, record=record)
 
-    def _find_people(self, shot: Shot) -> list[Label]:
+    def _find_people(self, shot: Shot) -> tuple[str, list[Label]]:
+        """Who looked, and the labels."""
         if shot.depth is not None and shot.camera:
-            return find_in_depth(self._detector, shot.depth, shot.camera)
+            return DEPTH_DETECTOR, find_in_depth(self._detector, shot.depth, shot.camera)
         assert self.finder and shot.picture is not None
-        return self.finder.labels(eight_bits(shot.picture))
+        return COLOUR_NETWORK, self.finder.labels(eight_bits(shot.picture))

@@ -10,6 +10,7 @@ from depth_ped_detector.geometry.pose import Pose
 
 Label = dict[str, Any]  # a COCO annotation, without its ids
 PERSON = 1
+DEPTH_DETECTOR, COLOUR_NETWORK = "depth_detector", "colour_network"  # values of `labelled_by`
 
 
 @dataclass(frozen=True, eq=False)

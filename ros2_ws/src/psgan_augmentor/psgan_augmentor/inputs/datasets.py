@@ -20,7 +20,7 @@ from ..shot import PERSON, Label, Shot
 from .splits import TRAIN, VALIDATION, validation_starts
 
 _WALKABLE = ("walkable", "sidewalk", "road")
-_CARRIED_OVER = ("stamp", "frame", "simulated", "fully_labelled")
+_CARRIED_OVER = ("stamp", "frame", "simulated", "fully_labelled", "labelled_by")
 _MAX_PLACES = 2000
 
 
