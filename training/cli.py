@@ -64,7 +64,9 @@ def svm(
 
     from .devices import Device
     from .fitting import adaptation, detector
+    from .outputs import check_model_output
 
+    check_model_output(output, base)
     loaded, chosen = open_datasets(datasets), Device.named(device)
     with replacing(output) as draft:  # so that a bad path fails before the training, not after it
         if base:
@@ -81,8 +83,10 @@ def rebuild(
     work: Annotated[Path, typer.Option(help="Where the simulated frames go: about 5 GB.")] = Path("out/rebuild"),
 ) -> None:
     """Rebuild the shipped model from its seed."""
+    from .outputs import check_model_output
     from .shipped import training_data
 
+    check_model_output(output)  # before the hour of simulating
     svm(training_data(recorded, work), output)
 
 
@@ -141,8 +145,9 @@ def evaluate(
     if generator and backgrounds:
         from psgan_augmentor.painting.painter import Painter
 
-        from .evaluation.generators import Jury
+        from .evaluation.generators import Jury, check_folder
 
+        check_folder(output)
         painter = Painter(generator)
         _print_figures(
             Jury(loaded, open_datasets([backgrounds])[0], judge, features, people, seed).score(painter, output)

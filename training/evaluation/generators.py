@@ -17,13 +17,20 @@ from psgan_augmentor.painting.painter import Paints
 from psgan_augmentor.pretrained import as_imagenet, load_pretrained
 
 from ..devices import Device
+from ..outputs import check_pictures, check_results
 from .matching import corners, overlaps
-from .paintings import Portrait, contact_sheet, empty_pictures, painted_portrait, real_portraits, staged
+from .paintings import SHEET_WIDTH, Portrait, contact_sheet, empty_pictures, painted_portrait, real_portraits, staged
 
 FOUND_SCORE = 0.5
+_SCORES, _SHEET = "scores.json", "sheet.jpg"
 _SAME_SPOT_SCENES, _SAME_SPOT_DRAWS = 8, 12
 
 Judge = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+
+def check_folder(folder: Path) -> None:
+    check_results(folder / _SCORES, "evaluation of a generator", lambda saved: {"kid", "real_found"} <= saved.keys())
+    check_pictures(folder / _SCORES, {_SHEET: SHEET_WIDTH})
 
 
 def open_judge(name: str) -> Judge:
@@ -82,9 +89,9 @@ class Jury:
             "real_colour_spread": colour_spread(self._real),
         }
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / "scores.json").write_text(json.dumps(scores, indent=1))
+        (folder / _SCORES).write_text(json.dumps(scores, indent=1))
         order = np.random.default_rng(self._seed).permutation(len(painted))
-        write_image(folder / "sheet.jpg", contact_sheet([painted[index] for index in order]))
+        write_image(folder / _SHEET, contact_sheet([painted[index] for index in order]))
         return scores
 
     def _paint(self, painter: Paints, scene: int, draw: int) -> Portrait:

@@ -19,6 +19,8 @@ VIEW_PX = 352
 _VIEW_HEIGHTS = 2.0  # a view's side, in heights of its person
 _SHORTEST_PX = 70
 _DISTANCE_M = 6.0
+_SHEET_ROWS, _SHEET_COLUMNS, _CLOSE_UP = 4, 16, (96, 176)
+SHEET_WIDTH = _SHEET_COLUMNS * _CLOSE_UP[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,5 +73,5 @@ def painted_portrait(painter: Paints, picture: np.ndarray, person: Cutout, rng: 
 
 def contact_sheet(portraits: Sequence[Portrait]) -> np.ndarray:
     """The first 64, repeated if there are fewer."""
-    rows = np.resize(np.arange(len(portraits)), (4, 16))
-    return np.vstack([np.hstack([portraits[index].close_up(96, 176) for index in row]) for row in rows])
+    rows = np.resize(np.arange(len(portraits)), (_SHEET_ROWS, _SHEET_COLUMNS))
+    return np.vstack([np.hstack([portraits[index].close_up(*_CLOSE_UP) for index in row]) for row in rows])

@@ -14,6 +14,8 @@ from .matching import FALSE_ALARM
 from .scores import Outcome
 
 _TILE, _COLUMNS, _ERRORS_OF_A_KIND = (320, 240), 5, 15
+_PLOT_INCHES, _PLOT_DPI = (6, 4.2), 100
+PLOT_WIDTH, ERROR_SHEET_WIDTH = _PLOT_INCHES[0] * _PLOT_DPI, _COLUMNS * _TILE[0]
 _MAGENTA, _GREY = (255, 0, 255), (140, 140, 140)
 
 
@@ -21,14 +23,14 @@ def plot_misses(
     curves: Mapping[str, tuple[np.ndarray, np.ndarray]], x_label: str, x_limits: tuple[float, float], path: Path
 ) -> None:
     """Miss rate against false positives, on log axes."""
-    figure = Figure(figsize=(6, 4.2), layout="constrained")
+    figure = Figure(figsize=_PLOT_INCHES, layout="constrained")
     axes = figure.subplots()
     for name, (rates, misses) in curves.items():
         axes.step(rates.clip(x_limits[0] / 2), misses.clip(5e-4), where="post", label=name)
     axes.set(xscale="log", yscale="log", xlim=x_limits, ylim=(1e-3, 1), xlabel=x_label, ylabel="miss rate")
     axes.grid(which="both", alpha=0.25)
     axes.legend()
-    figure.savefig(path, dpi=100)
+    figure.savefig(path, dpi=_PLOT_DPI)
 
 
 def error_sheet(outcomes: Sequence[Outcome], threshold: float, path: Path) -> None:
@@ -41,7 +43,7 @@ def error_sheet(outcomes: Sequence[Outcome], threshold: float, path: Path) -> No
         alarms += [(score, outcome, box, "false", RED) for score, box in zip(false.scores, false.boxes, strict=True)]
     worst = sorted(misses, key=lambda error: error[0])[:_ERRORS_OF_A_KIND]
     worst += sorted(alarms, key=lambda error: -error[0])[:_ERRORS_OF_A_KIND]
-    sheet = np.zeros((max(-(-len(worst) // _COLUMNS), 1) * _TILE[1], _COLUMNS * _TILE[0], 3), np.uint8)
+    sheet = np.zeros((max(-(-len(worst) // _COLUMNS), 1) * _TILE[1], ERROR_SHEET_WIDTH, 3), np.uint8)
     for index, (score, outcome, box, kind, colour) in enumerate(worst):
         picture = draw_people(outcome.source.frame(0), People.nobody())
         scale = np.tile(np.divide(_TILE, picture.shape[1::-1]), 2)

@@ -14,9 +14,10 @@ from depth_ped_detector.detect.detector import Detector
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset
 
+from ..outputs import check_pictures, check_results
 from .conditions import CONDITIONS
 from .guesses import refuse_own_guesses
-from .pictures import error_sheet, plot_misses
+from .pictures import ERROR_SHEET_WIDTH, PLOT_WIDTH, error_sheet, plot_misses
 from .scores import miss_curve, run_detector, summarise
 
 _COLUMNS = {"frames": "frames", "people": "people", "AP50": "ap50", "AP": "ap", "LAMR": "log_average_miss_rate"}
@@ -33,6 +34,9 @@ def evaluate(
     if not (frames := [frame for frame in frames if not sequences or frame.images[0].get("sequence") in sequences]):
         raise InputError("the data sets hold no frames")
     refuse_own_guesses(frames)
+    scores_file = folder / "scores.json"
+    check_results(scores_file, "evaluation of a detector", lambda saved: "false_alarms_per_frame" in saved["depth"])
+    check_pictures(scores_file, {"miss_rate.png": PLOT_WIDTH, "errors.png": ERROR_SHEET_WIDTH})
     detector = Detector(model, min_score=0)
     has_intensity = any(frame.has_intensity() for frame in frames)
     names = [name for name in CONDITIONS if name == "depth" or (stress or name == "fused")]
@@ -50,7 +54,7 @@ def evaluate(
     summaries = {name: summarise(outcomes, threshold) for name, outcomes in rows.items()}
 
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "scores.json").write_text(json.dumps(summaries, indent=1))
+    scores_file.write_text(json.dumps(summaries, indent=1))
     plot_misses(
         {name: miss_curve(run) for name, run in runs.items()},
         "false alarms a frame",

@@ -16,9 +16,10 @@ from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset
 
 from ..evaluation.guesses import refuse_own_guesses
-from ..evaluation.pictures import plot_misses
+from ..evaluation.pictures import PLOT_WIDTH, plot_misses
 from ..fitting.examples import Arrays, Entry, Example, at_most, harvest, load_entries
 from ..fitting.svms import linear_svm
+from ..outputs import check_pictures, check_results
 from . import crops
 
 FPPW = 1e-4
@@ -135,6 +136,12 @@ def run_experiments(
 ) -> dict[str, dict[str, Any]]:
     """`scale` multiplies the numbers of negative windows."""
     refuse_own_guesses(test)
+    first_curve = next(iter(crops.HDDS))
+    results_file = folder / "results.json"
+    check_results(
+        results_file, "result of these experiments", lambda saved: "interval" in saved["bins_and_range"][first_curve]
+    )
+    check_pictures(results_file, {f"{experiment}.png": PLOT_WIDTH for experiment in EXPERIMENTS})
     sides = [load_entries(datasets) for datasets in (training, test)]
     files = [{(e.dataset.file.parent / e.dataset.images[0]["depth_file"]).resolve() for e in side} for side in sides]
     if files[0] & files[1]:
@@ -153,6 +160,6 @@ def run_experiments(
             results[experiment][name] = miss_rate(people, background)
             misses = np.searchsorted(people, np.sort(background)[::-1], side="right") / len(people)
             plotted[name] = (np.arange(len(background)) / len(background), misses)
+        results_file.write_text(json.dumps(results, indent=1))  # first, so that no plot is left without it
         plot_misses(plotted, "false positives per window", (1e-5, 1e-1), folder / f"{experiment}.png")
-    (folder / "results.json").write_text(json.dumps(results, indent=1))
     return results

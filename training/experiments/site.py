@@ -19,6 +19,7 @@ from ..devices import Device
 from ..evaluation.guesses import refuse_own_guesses
 from ..evaluation.scores import count_errors
 from ..fitting.adaptation import adapt_detector
+from ..outputs import check_model_output, check_results
 from ..simulation.sites import Site
 
 CANDIDATES = 30
@@ -51,6 +52,9 @@ def recorded_site(dataset: DepthDataset, sequences: Sequence[str]) -> Trial:
 def run_site(trial: Trial, elsewhere: Sequence[DepthDataset], folder: Path, device: Device) -> dict[str, Any]:
     name, empty, test = trial
     refuse_own_guesses([test, *elsewhere])
+    model_file, results_file = folder / f"{name}.npz", folder / f"{name}.json"
+    check_model_output(model_file)
+    check_results(results_file, "result of this experiment", lambda saved: saved["site"].keys() == {"before", "after"})
     say(f"adapting to {name}")
     with tempfile.TemporaryDirectory() as scratch:
         job = Job([empty], Path(scratch), Settings(copies=-(-_AUGMENTED_FRAMES // len(empty))))
@@ -63,6 +67,6 @@ def run_site(trial: Trial, elsewhere: Sequence[DepthDataset], folder: Path, devi
         place: {"before": count_errors(base, dataset), "after": count_errors(adapted, dataset)}
         for place, dataset in places.items()
     }
-    adapted.save(folder / f"{name}.npz")
-    (folder / f"{name}.json").write_text(json.dumps(result, indent=1))
+    adapted.save(model_file)
+    results_file.write_text(json.dumps(result, indent=1))
     return result

@@ -25,6 +25,7 @@ from ..devices import Device
 from ..evaluation.scores import Outcome, average_precision
 from ..gan.presets import choose_recipe
 from ..gan.trainer import train_generator
+from ..outputs import check_results
 from . import small_detector
 from .pasting import Paster
 from .small_detector import Sample
@@ -57,12 +58,13 @@ def run_street(plan: Plan, sizes: Sequence[int], arms: Sequence[str]) -> Iterato
         frames = plan.train.only(*np.linspace(0, len(plan.train) - 1, size).round().astype(int))
         for arm in arms:
             file = plan.folder / f"{size}-{arm}.json"
+            check_results(file, "result of this experiment", lambda saved: saved.keys() == {"setup", "ap50"})
             setup: dict[str, object] = {"steps": plan.steps, "seeds": plan.seeds, "gan_samples": plan.gan_samples}
             setup |= {
                 "files": [str(d.file) for d in (plan.train, plan.test, *plan.people)],
                 "generator": model_digest(plan.generator),
             }
-            if not file.exists() or json.loads(file.read_bytes())["setup"] != setup:
+            if not (file.exists() and file.stat().st_size) or json.loads(file.read_bytes())["setup"] != setup:
                 say(f"{size} frames, {arm}")
                 samples = _samples(_shots(frames), _painter(arm, plan, frames))
                 scores = [_score(samples, test, seed, plan) for seed in progress(range(plan.seeds), "Training")]

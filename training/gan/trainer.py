@@ -10,12 +10,13 @@ import torch
 
 from depth_ped_detector.console import progress, say
 from depth_ped_detector.errors import InputError
-from depth_ped_detector.files import DRAFT_PREFIX, replacing
+from depth_ped_detector.files import DRAFT_PREFIX, parse_json, replacing
 from depth_ped_detector.io.datasets import DepthDataset
 from depth_ped_detector.pictures import write_image
 from psgan_augmentor.painting.generator import FILE_NAME, Generator
 
 from ..devices import Device
+from ..outputs import check_output
 from .checkpoints import Checkpoints
 from .objective import Losses, compose
 from .patches import cut_patches
@@ -33,6 +34,8 @@ def train_generator(
     """Resumes where `folder` holds a checkpoint of the same run."""
     if folder.exists() and any(folder.iterdir()) and not (folder / LOG_NAME).exists():
         raise InputError(f"{folder} holds other files: choose a new folder")
+    check_output(folder / LOG_NAME, "log of losses", _is_log)
+    check_output(folder / FILE_NAME, "generator", lambda file: bool(Generator.load(file)))
     patches = cut_patches(datasets, recipe)
     run, leads = Run(recipe, patches, device), device.rank == 0
     checkpoints = Checkpoints(folder, run, patches)
@@ -57,6 +60,11 @@ def train_generator(
             saved_at = time.monotonic()
     _save(checkpoints, run, folder)
     return run.generator()
+
+
+def _is_log(file: Path) -> bool:
+    *lines, unfinished = file.read_text().split("\n")
+    return all({"step", "L1"} <= parse_json(line).keys() for line in lines) and bool(lines or '"step"' in unfinished)
 
 
 def _rewind_log(log: Path, step: int) -> None:
