@@ -10,6 +10,7 @@ from scenery import augment
 
 from depth_ped_detector import InputError
 from depth_ped_detector.io.datasets import DepthDataset
+from psgan_augmentor import masks
 
 
 def write_set(folder, categories, used=(1,), **image):
@@ -47,3 +48,47 @@ def test_yolo_keeps_a_categorys_name_and_never_validates_on_training_images(tmp_
     listing = yaml.safe_load((tmp_path / "out/data.yaml").read_bytes())
     assert listing == {"train": "images/train", "names": ["person", '🚗 "car": #1']}
     assert np.loadtxt(*tmp_path.glob("out/labels/train/*"))[0] == 1
+
+
+@pytest.mark.parametrize("width", [1e30, 10**400, -64])
+def test_an_absurd_width_is_named(width, tmp_path):
+    with pytest.raises(InputError, match="width of image 1"):
+        DepthDataset(write_set(tmp_path, ["person"], width=width))
+
+
+@pytest.mark.parametrize("stamp", [1e30, -1e30, 10**400, float("nan")])
+def test_an_absurd_stamp_is_named(stamp, tmp_path):
+    dataset = DepthDataset(write_set(tmp_path, ["person"], stamp=stamp))
+    for use in (dataset.sequences, lambda: dataset.frame(0)):
+        with pytest.raises(InputError, match=r"image 1 .* stamp in seconds"):
+            use()
+
+
+@pytest.mark.parametrize("share", [0, 0.001, 0.5, 1])
+def test_run_lengths_are_read_as_pycocotools_writes_them(share):
+    mask = (np.random.default_rng(0).random((300, 200)) < share).astype(np.uint8)
+    np.testing.assert_array_equal(masks.decode({"segmentation": masks.encode(mask)}, mask.shape), mask)
+
+
+def test_plain_run_lengths_go_down_the_columns():
+    mask = masks.decode({"segmentation": {"size": [2, 3], "counts": [1, 2, 3]}}, (2, 3))
+    assert mask.tolist() == [[0, 1, 0], [1, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("outline", "cause"),
+    [
+        ({"size": [48, 64], "counts": [5, 5]}, "don't add up"),
+        ({"size": [48, 64], "counts": "55"}, "don't add up"),
+        ({"size": [48, 64], "counts": [0, 10**30]}, "don't add up"),
+        ({"size": [48, 64], "counts": [-1, 48 * 64 + 1]}, "don't add up"),
+        ({"size": [48, 64], "counts": "o" * 10**6}, "longer than any image"),
+        ({"size": [10**6, 10**6], "counts": [10**12]}, "the image has"),
+        ({"size": [float("inf"), 64], "counts": [1]}, "infinity"),
+        ([[0, 0, 1e9, 0, 0, 1e9]], "far outside"),
+        ([[0, 0, float("nan"), 0, 0, 9]], "far outside"),
+    ],
+)
+def test_a_mask_that_cannot_be_right_is_named(outline, cause):
+    with pytest.raises(InputError, match=f"annotation 7 .*{cause}"):
+        masks.decode({"id": 7, "segmentation": outline}, (48, 64))

@@ -40,5 +40,5 @@ class Checkpoints:
                 raise InputError(f"it is of another run ({'; '.join(changed)}): repeat those, or choose a new folder")
             self._run.restore(tensors, int(header["step"]))
         except DAMAGE as error:
-            raise InputError(f"cannot resume from {self._file}: {error}") from error
+            raise InputError(f"cannot resume from {self._file}: {str(error)[:500]}") from error
         return True

@@ -1,7 +1,6 @@
 """Reads COCO folders. In a depth data set, each image also names a depth file and a calibration."""
 
 import copy
-import math
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +17,8 @@ from ..sensing.frame import Frame
 
 FORMAT_VERSION = 1
 VERSION_KEY = "depth_dataset_version"
+_MAX_PIXELS = 1_000_000  # for a side or a coordinate: far past any picture
+_MAX_STAMP_S = 2**63 / 1e9  # its nanoseconds fit 64 bits
 _PERSON_NAMES = ("person", "persons", "people", "pedestrian", "pedestrians", "human", "humans")
 
 
@@ -40,9 +41,23 @@ def _read_numbers(entry: dict[str, Any], *names: str) -> None:
                 raise InputError(f"the {name} of entry {entry.get('id')} is {value!r}, not a number") from error
 
 
+def _read_size(image: dict[str, Any]) -> None:
+    _read_numbers(image, "width", "height")
+    for side in ("width", "height"):
+        if not 0 <= image.get(side, 0) <= _MAX_PIXELS:
+            raise InputError(f"the {side} of image {image['id']} is {image[side]}, which no picture has")
+
+
+def _seconds(stamp: Any) -> float:
+    seconds = float(stamp or 0)
+    if not abs(seconds) < _MAX_STAMP_S:
+        raise ValueError(f"{seconds:g} s is no time of a recording")
+    return seconds
+
+
 def _box(annotation: dict[str, Any]) -> list[float]:
     box = [float(value) for value in annotation["bbox"]]
-    if len(box) != 4 or not math.isfinite(sum(box)) or min(box[2:]) < 0:
+    if len(box) != 4 or not all(abs(value) <= _MAX_PIXELS for value in box) or min(box[2:]) < 0:
         raise InputError(f"the bbox of annotation {annotation.get('id')} is not x, y, width and height: {box}")
     return box
 
@@ -61,7 +76,7 @@ class DepthDataset:
                 raise InputError("two images have the same id")
             self.things: dict[int, list[dict[str, Any]]] = defaultdict(list)  # labels of other categories
             for image in self.images:
-                _read_numbers(image, "width", "height")
+                _read_size(image)
             annotations = self.coco.get("annotations", []) if with_labels else []
             person_ids = self._person_categories(annotations) if annotations else None
             for annotation in annotations:
@@ -75,7 +90,7 @@ class DepthDataset:
                 (self.people if is_person else self.things)[annotation["image_id"]].append(annotation)
         except KeyError as error:
             raise InputError(f"{self.file} is not a COCO data set: the field {error} is missing") from error
-        except (OSError, ValueError, TypeError, AttributeError) as error:
+        except (OSError, ValueError, TypeError, AttributeError, OverflowError) as error:
             raise InputError(f"cannot read the data set {self.file}: {error}") from error
 
     def _person_categories(self, annotations: list[dict[str, Any]]) -> set[int] | None:
@@ -111,8 +126,8 @@ class DepthDataset:
     def _moment(self, index: int) -> float:
         image = self.images[index]
         try:
-            return float(image.get("stamp", image.get("frame")) or 0)
-        except (TypeError, ValueError) as error:
+            return _seconds(image["stamp"]) if "stamp" in image else float(image.get("frame") or 0)
+        except (TypeError, ValueError, OverflowError) as error:
             raise InputError(f"image {image['id']} of {self.file} needs a stamp in seconds: {error}") from error
 
     def __len__(self) -> int:
@@ -134,7 +149,7 @@ class DepthDataset:
         try:
             depth_name, calibration = image["depth_file"], image["intrinsics"]
             camera = Intrinsics(*calibration)
-            stamp_ns = round(float(image.get("stamp", 0)) * 1e9)
+            stamp_ns = round(_seconds(image.get("stamp")) * 1e9)
         except KeyError as error:
             raise InputError(f"{where} has no {error}") from error
         except (TypeError, ValueError, OverflowError) as error:

@@ -32,11 +32,17 @@ def saved_manifest(path: Path, job: dict[str, Any]) -> dict[str, Any] | None:
         check_version(saved["version"], FORMAT_VERSION)
         changed = [name for name, value in job.items() if saved["job"].get(name, value) != value]
         manifest: dict[str, Any] = saved | {"complete": bool(saved["complete"])}
+        if manifest["complete"] and not all(map(_is_tally, [saved["left_out"], *saved["counts"].values()])):
+            raise ValueError("its counts are not numbers")
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{file} is not the augmentor's ({error}): choose a new folder") from error
     if changed:
         raise InputError(f"{path} holds a run with other {', '.join(changed)}: choose a new folder")
     return manifest
+
+
+def _is_tally(counts: dict[str, Any]) -> bool:
+    return all(isinstance(count, int) for count in counts.values())
 
 
 class Folder(ExitStack):
@@ -53,6 +59,9 @@ class Folder(ExitStack):
             self._write_manifest()
         if self.manifest["complete"]:
             return
+        for name in (_JOURNAL, _RESERVE, _DRAFT):
+            if (path / name).exists():
+                regular_file(path / name)
         self._journal = self.enter_context((path / _JOURNAL).open("ab", buffering=0))
         try:
             fcntl.flock(self._journal, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -61,12 +70,20 @@ class Folder(ExitStack):
             raise InputError(f"another run is writing to {path}") from error
         self._length = 0
         for line in self._lines():
+            self._check_entry(line)
             self.done, self._length = self.done + 1, self._length + len(line)
         self._journal.truncate(self._length)
         self.callback(self._finish)
         # Space for the indexes, which is given back when they are written: a full disk can't lose the labels.
         self._reserve = self.enter_context((path / _RESERVE).open("wb"))
         self._keep_space(_BASE_RESERVE + self._length)
+
+    def _check_entry(self, line: bytes) -> None:
+        try:
+            parse_json(line)["labels"]
+        except (ValueError, KeyError, TypeError) as error:
+            self.close()
+            raise InputError(f"{self.path / _JOURNAL} is damaged ({error}): choose a new folder") from error
 
     def add(self, frame: Encoded) -> None:
         entry = {"split": frame.split, "image": frame.record, "labels": frame.labels, "preview": frame.preview}

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from depth_ped_detector.errors import InputError
+from depth_ped_detector.files import regular_file
 
 from .architecture import Architecture
 from .styled import StyledNet
@@ -32,7 +33,7 @@ def model_file(model: str | PathLike[str]) -> Path:
 
 
 def model_digest(model: str | PathLike[str]) -> str:
-    return hashlib.sha256(model_file(model).read_bytes()).hexdigest()
+    return hashlib.sha256(regular_file(model_file(model)).read_bytes()).hexdigest()
 
 
 class Generator(nn.Module):
@@ -54,7 +55,7 @@ class Generator(nn.Module):
     @classmethod
     def load(cls, model: str | PathLike[str] = "default") -> Generator:
         path = model_file(model)
-        if not path.is_file():
+        if not path.exists():
             raise InputError(f"the generator {path} does not exist")
         try:
             header, tensors = read_tensors(path, _KEY, FORMAT_VERSION)

@@ -8,9 +8,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from depth_ped_detector.files import check_version, replacing
+from depth_ped_detector.files import check_version, parse_json, regular_file, replacing
 
-DAMAGE = (SafetensorError, KeyError, ValueError, TypeError, RuntimeError)  # what a wrong file may raise
+# What a wrong file may raise.
+DAMAGE = (SafetensorError, LookupError, ValueError, TypeError, AttributeError, OverflowError, RuntimeError)
 
 
 def write_tensors(path: Path, kind: str, version: int, header: dict[str, Any], tensors: dict[str, Tensor]) -> None:
@@ -20,7 +21,7 @@ def write_tensors(path: Path, kind: str, version: int, header: dict[str, Any], t
 
 
 def read_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    with safe_open(path, "pt") as file:
-        header = json.loads((file.metadata() or {})[kind])
+    with safe_open(regular_file(path), "pt") as file:
+        header = parse_json((file.metadata() or {})[kind])
     check_version(header["version"], version)
     return header, load_file(path)
