@@ -25,7 +25,7 @@ def write_header(file, text):
 TENSOR_FILES = {
     "pipe or a device": os.mkfifo,
     "nested too deeply": lambda file: write_header(file, NESTED),
-    "header too large": lambda file: file.write_bytes(struct.pack("<Q", 800 * 10**9) + b"{}"),
+    "[Hh]eader ?[Tt]oo ?[Ll]arge": lambda file: file.write_bytes(struct.pack("<Q", 800 * 10**9) + b"{}"),
     "list": lambda file: write_header(file, json.dumps({"version": 1, "settings": [], "architecture": []})),
 }
 

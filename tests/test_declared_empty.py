@@ -10,8 +10,8 @@ from scenery import augment, room_frames
 
 from depth_ped_detector import InputError
 from depth_ped_detector.io.datasets import DepthDataset
-from depth_ped_detector.io.drawing import RED
 from psgan_augmentor.finding import emptiness
+from psgan_augmentor.outputs.sheets import BOX_COLOUR
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +28,7 @@ def test_a_bag_with_people_is_refused_and_shown_until_they_are_called_false_alar
     arguments = ["psgan", "augment", DEMO_BAG, "-o", tmp_path / "site", "--no-people", "--people=0"]
     assert_one_line_error(run := command(*arguments), "declared empty", "--false-alarms")
     assert not (tmp_path / "site").exists()
-    assert (np.abs(sheet_named_in(run.stderr).astype(int) - RED).max(2) < 30).sum() > 500
+    assert (np.abs(sheet_named_in(run.stderr).astype(int) - BOX_COLOUR).max(2) < 30).sum() > 500
     assert command(*arguments, "--false-alarms").returncode == 0
     written = DepthDataset(tmp_path / "site/train")
     assert not any(written.people.values())

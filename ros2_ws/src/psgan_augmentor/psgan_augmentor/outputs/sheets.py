@@ -9,12 +9,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from depth_ped_detector.io.drawing import RED, WHITE, draw_box
+from depth_ped_detector.io.drawing import WHITE, draw_box
 from depth_ped_detector.pictures import write_image
 
 from ..shot import Shot
 from .formats import preview_views
 
+BOX_COLOUR = (255, 0, 255)  # in no depth image, and rare in a room
 _COLUMNS, _ROWS = 2, 6
 _CAPTION_PX = 22
 
@@ -41,7 +42,7 @@ def _tile(sighting: Sighting) -> np.ndarray:
     views, zoom = preview_views(sighting.shot)
     for view in views:
         for box, score in zip(sighting.boxes, sighting.scores, strict=True):
-            draw_box(view, box * zoom, f"{score:.2f}", RED)
+            draw_box(view, box * zoom, f"{score:.2f}", BOX_COLOUR)
     tile = np.pad(np.hstack(views), ((_CAPTION_PX, 0), (0, 0), (0, 0)))
     caption = "{stamp:.2f} s into {sequence}".format(**sighting.shot.record)
     cv2.putText(tile, ascii(caption)[1:-1], (4, _CAPTION_PX - 6), cv2.FONT_HERSHEY_SIMPLEX, 0.5, WHITE, 1, cv2.LINE_AA)
