@@ -16,18 +16,19 @@ from depth_ped_detector.io.datasets import DepthDataset, is_dataset
 from depth_ped_detector.pictures import fit_mask, read_mask
 
 from .augmenter import Augmenter
+from .finding.emptiness import refuse_people
 from .finding.pictures import PictureFinder
 from .inputs.bags import BagInput
 from .inputs.datasets import DatasetInput
 from .inputs.splits import validation_starts, with_splits
-from .outputs.folder import Folder
+from .outputs.folder import Folder, saved_manifest
 from .outputs.formats import Encoded, encode
 from .painting.generator import model_digest
 from .painting.painter import Painter
 from .render.bodies import load_bodies
 from .settings import SPEED_ONLY, Settings
 from .shot import Shot
-from .workers import in_order
+from .workers import in_order, running_cluster
 
 _PREVIEWS = 24  # of the first frames, and as many again spread over all
 
@@ -43,12 +44,18 @@ class Job:
 
     def __init__(self, inputs: Sequence[Path | DepthDataset], output: Path, settings: Settings) -> None:
         self.output, self._settings, self._categories = output.expanduser(), settings, ["person"]
+        if settings.false_alarms and not settings.no_people:
+            raise InputError("--false-alarms goes with --no-people")
+        if settings.ray_address:
+            running_cluster(settings.ray_address)
         self._inputs = self._open([part for source in inputs for part in _parts(source)])
         self.total = sum(map(len, self._inputs)) * settings.copies
         self._walkable = _read_walkable(Path(settings.walkable).expanduser()) if settings.walkable else None
         self._painter = Painter(settings.model)
         self._left_out, self._problems = Counter[str](), dict[str, str]()
-        self.manifest: dict[str, Any] = {}
+        self.manifest = saved_manifest(self.output, self._description()) or {}
+        if settings.no_people and not settings.false_alarms and not self.manifest.get("complete"):
+            refuse_people([source for source in self._inputs if isinstance(source, BagInput)], settings)
 
     def _open(self, sources: Sequence[Path | DepthDataset]) -> list[BagInput | DatasetInput]:
         paths = [(source if isinstance(source, Path) else source.file).resolve() for source in sources]
@@ -117,10 +124,11 @@ class Job:
         counts = sum(map(Counter, self.manifest["counts"].values()), Counter[str]())
         counts.update({f"frames left out: {reason}": count for reason, count in self.manifest["left_out"].items()})
         listed = ", ".join(f"{count} {name}" for name, count in counts.items())
-        hint = " Where no ground is found, --camera-height and --camera-pitch or --walkable give it."
-        hint *= "no ground" in listed
+        hint = ""
+        if "no ground" in listed:
+            hint += " To give the ground, use --camera-height and --camera-pitch with depth, and --walkable without."
         if self._settings.format == "yolo" and len(self.manifest["counts"]) < 2:
-            hint += " There is only one split, so data.yaml validates on the training images."
+            hint += " data.yaml names only one split: add the other before you train."
         return f"{self.output} holds {listed}. See {self.output / 'index.html'}.{hint}"
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from depth_ped_detector.errors import InputError
-from depth_ped_detector.files import DRAFT_PREFIX, check_version, replacing
+from depth_ped_detector.files import DRAFT_PREFIX, check_version, parse_json, regular_file, replacing
 
 from . import indexes
 from .formats import Encoded
@@ -19,6 +19,32 @@ _JOURNAL, _RESERVE, _DRAFT = ".journal.jsonl", ".reserve", f"{DRAFT_PREFIX}frame
 _BASE_RESERVE = 2**18
 
 
+def saved_manifest(path: Path, job: dict[str, Any]) -> dict[str, Any] | None:
+    """That of this job's earlier run, or None for a new folder. Any other folder is refused."""
+    file = path / MANIFEST
+    if not file.exists():
+        # A run that was killed in its first moment leaves a draft.
+        if path.exists() and any(not entry.name.startswith(DRAFT_PREFIX) for entry in path.iterdir()):
+            raise InputError(f"{path} holds other files: choose a new folder")
+        return None
+    try:
+        saved = parse_json(regular_file(file).read_bytes())
+        check_version(saved["version"], FORMAT_VERSION)
+        changed = [name for name, value in job.items() if saved["job"].get(name, value) != value]
+        manifest: dict[str, Any] = saved | {"complete": bool(saved["complete"])}
+        if manifest["complete"] and not all(map(_is_tally, [saved["left_out"], *saved["counts"].values()])):
+            raise ValueError("its counts are not numbers")
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{file} is not the augmentor's ({error}): choose a new folder") from error
+    if changed:
+        raise InputError(f"{path} holds a run with other {', '.join(changed)}: choose a new folder")
+    return manifest
+
+
+def _is_tally(counts: dict[str, Any]) -> bool:
+    return all(isinstance(count, int) for count in counts.values())
+
+
 class Folder(ExitStack):
     """On leaving, however that comes about, it writes the indexes of the frames that it has."""
 
@@ -26,11 +52,16 @@ class Folder(ExitStack):
         """`job` is all that decides the frames. A folder of any other job is refused."""
         super().__init__()
         self.path, self._categories = path, categories
-        self.manifest: dict[str, Any] = {"version": FORMAT_VERSION, "job": job, "complete": False}
+        saved = saved_manifest(path, job)
+        self.manifest: dict[str, Any] = saved or {"version": FORMAT_VERSION, "job": job, "complete": False}
         self.done = 0
-        self._claim()
+        if not saved:
+            self._write_manifest()
         if self.manifest["complete"]:
             return
+        for name in (_JOURNAL, _RESERVE, _DRAFT):
+            if (path / name).exists():
+                regular_file(path / name)
         self._journal = self.enter_context((path / _JOURNAL).open("ab", buffering=0))
         try:
             fcntl.flock(self._journal, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -39,6 +70,7 @@ class Folder(ExitStack):
             raise InputError(f"another run is writing to {path}") from error
         self._length = 0
         for line in self._lines():
+            self._check_entry(line)
             self.done, self._length = self.done + 1, self._length + len(line)
         self._journal.truncate(self._length)
         self.callback(self._finish)
@@ -46,23 +78,12 @@ class Folder(ExitStack):
         self._reserve = self.enter_context((path / _RESERVE).open("wb"))
         self._keep_space(_BASE_RESERVE + self._length)
 
-    def _claim(self) -> None:
-        file = self.path / MANIFEST
-        if not file.exists():
-            # A run that was killed in its first moment leaves a draft.
-            if self.path.exists() and any(not entry.name.startswith(DRAFT_PREFIX) for entry in self.path.iterdir()):
-                raise InputError(f"{self.path} holds other files: choose a new folder")
-            self._write_manifest()
-            return
+    def _check_entry(self, line: bytes) -> None:
         try:
-            saved = json.loads(file.read_bytes())
-            check_version(saved["version"], FORMAT_VERSION)
-            changed = [name for name, value in self.manifest["job"].items() if saved["job"].get(name, value) != value]
-            self.manifest = saved | {"complete": bool(saved["complete"])}
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise InputError(f"{file} is not the augmentor's ({error}): choose a new folder") from error
-        if changed:
-            raise InputError(f"{self.path} holds a run with other {', '.join(changed)}: choose a new folder")
+            parse_json(line)["labels"]
+        except (ValueError, KeyError, TypeError) as error:
+            self.close()
+            raise InputError(f"{self.path / _JOURNAL} is damaged ({error}): choose a new folder") from error
 
     def add(self, frame: Encoded) -> None:
         entry = {"split": frame.split, "image": frame.record, "labels": frame.labels, "preview": frame.preview}
