@@ -16,14 +16,16 @@ from depth_ped_detector.settings import Settings
 from tests.harness import Harness
 
 
-def demo(bag: Path, output: Path = Path("out/demo")) -> None:
+def demo(bag: Path) -> None:
+    output = Path("out/demo")
+    (output / "demo.mp4").unlink(missing_ok=True)
     round_trips, ids = [], set[int]()
     with (
         open_frames(bag, Settings()) as frames,
         Harness(domain=1 + os.getpid() % 100) as node,
         video(output / "demo.mp4", frames.rate()) as write,
     ):
-        say("Starting the node. Its first start compiles the kernels, which takes about 30 s.")
+        say("Starting the node. Its first start compiles the kernels, which takes about 40 s.")
         node.listen("poses", "obstacles", "debug_image")
         player = node.connect(frames.has_intensity())
         for frame in progress(frames, "Playing", len(frames)):

@@ -23,7 +23,7 @@ def detector():
 def clip():
     """The demo bag: three people cross in front of a moving camera."""
     with open_frames(DEMO_BAG, Settings()) as frames:
-        return list(frames)
+        return [replace(frame, recorded=None) for frame in frames]
 
 
 @pytest.fixture(scope="session")

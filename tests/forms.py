@@ -157,3 +157,31 @@ INFO_FORMS = {
     "decimated": info_before_decimation,
     "p left zero": lambda info: changed(info, p=np.zeros(12)),
 }
+
+
+def cloud(out, frame, points, names="xyz", point_step=16, offset=0, padding=0, dtype="<f4"):
+    """`points` is (height, width, 3)."""
+    height, width, size = *points.shape[:2], np.dtype(dtype).itemsize
+    data = np.full((height, width * point_step + padding), 0xAB, np.uint8)
+    for axis in range(3 if width else 0):
+        strides = (data.shape[1], point_step)
+        np.ndarray((height, width), dtype, data, offset + axis * size, strides)[:] = points[..., axis]
+    fields = [
+        out.make("sensor_msgs/PointField", name=name, offset=offset + n * size, datatype=6 + size // 4, count=1)
+        for n, name in enumerate(names)
+    ]
+    layout = {"height": height, "width": width, "point_step": point_step, "row_step": data.shape[1]}
+    header = out.header(frame.stamp_ns, frame.frame_id)
+    is_big = dtype.startswith(">")
+    return out.make(
+        "sensor_msgs/PointCloud2",
+        header=header,
+        fields=fields[::-1],
+        is_bigendian=is_big,
+        data=data.tobytes(),
+        **layout,
+    )
+
+
+def unorganised(points):
+    return points[np.isfinite(points[..., 2])][None]

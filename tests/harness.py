@@ -51,6 +51,7 @@ class Harness(ExitStack):
 
         self._log = Path(self.enter_context(tempfile.TemporaryDirectory())) / "node.log"
         command = [sys.executable, "-m", "depth_ped_detector", "node", "--ros-args", "-r", f"__ns:=/{namespace}"]
+        command += ["-p", "use_sim_time:=true"]  # the player is the clock, unless the arguments say otherwise
         self.environment = inherited | {"ROS_DOMAIN_ID": str(domain), "ROS_LOG_DIR": str(self._log.parent)}
         with self._log.open("w") as log:
             self.process = subprocess.Popen([*command, *ros_arguments], env=self.environment, stdout=log, stderr=log)
@@ -77,8 +78,8 @@ class Harness(ExitStack):
                 partial(self.peer.count_publishers, self.listeners[name].topic_name), COLD_START_S, f"offer {topic}"
             )
 
-    def connect(self, with_intensity: bool) -> Player:
-        player = Player(self.peer, with_intensity)
+    def connect(self, with_intensity: bool, camera: str = "") -> Player:
+        player = Player(self.peer, with_intensity, with_clock=True, camera=camera)
         self.wait(player.is_heard, COLD_START_S, "subscribe")
         self.pause(0.3)  # until the node has seen our subscriptions too
         return player

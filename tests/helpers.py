@@ -70,6 +70,11 @@ def assert_same_places(found, expected, tolerance=0.03):
     np.testing.assert_allclose(found, expected, atol=tolerance)
 
 
+def assert_same_spots(found, expected):
+    """For a scene that was resampled. Dark hair leaves a box's top, and so a centre's height, less certain."""
+    assert_same_places(np.multiply(found, (1, 0.25, 1)), np.multiply(expected, (1, 0.25, 1)), 0.05)
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

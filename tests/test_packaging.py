@@ -3,6 +3,8 @@ import pkgutil
 import re
 from dataclasses import fields
 from importlib import metadata
+from importlib.util import resolve_name
+from pathlib import Path
 
 import pytest
 from helpers import ROOT
@@ -59,6 +61,42 @@ def test_imports_run_one_way_and_only_ros_imports_rclpy(package, forbidden):
         assert not {name.partition(".")[0] for name in names} & (
             forbidden | ({"rclpy"} if file.parent.name != "ros" else set())
         ), file
+
+
+def imported_modules(file, package):
+    """Absolute names, whether imported as modules or from them."""
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.ImportFrom):
+            parent = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{parent}.{alias.name}" for alias in node.names)
+
+
+# Each may import only those before it.
+LAYERS = (
+    "errors files pictures options cameras settings console kernels geometry sensing detect world "
+    "report pipeline io ros cli"
+)
+
+
+def test_imports_run_one_way_between_the_detectors_folders():
+    root, order = Path(depth_ped_detector.__file__).parent, LAYERS.split()
+    for file in root.rglob("*.py"):
+        parts = file.relative_to(root).with_suffix("").parts
+        if parts[0] in ("__init__", "__main__"):
+            continue
+        for name in imported_modules(file, ".".join([root.name, *parts[:-1]])):
+            if name.startswith(f"{root.name}."):
+                assert order.index(name.split(".")[1]) <= order.index(parts[0]), (file, name)
+
+
+def test_the_augmentor_uses_only_the_detectors_listed_surface():
+    root, listed = Path(psgan_augmentor.__file__).parent, (ROOT / "docs" / "architecture.md").read_text()
+    surface = re.findall(r"`([\w.]+)`", re.search("The augmentor may import.*", listed)[0])
+    for file in root.rglob("*.py"):
+        for name in imported_modules(file, ".".join(file.relative_to(root.parent).parts[:-1])):
+            package, *module, _ = name.split(".")
+            if package == "depth_ped_detector" and module:
+                assert any(f"{'.'.join(module)}.".startswith(f"{allowed}.") for allowed in surface), (file, name)
 
 
 def test_the_reference_lists_every_parameter_and_preset_as_it_is():

@@ -186,14 +186,30 @@ def paper(
 def tracking(
     model: Annotated[str, typer.Option(help=HELP["model"])] = Settings.model,
     min_score: Annotated[float, typer.Option(help=HELP["min_score"])] = Settings.min_score,
-    crossings: Annotated[int, typer.Option(min=1, help="Clips of 5 s with three people.")] = 24,
-    drives: Annotated[int, typer.Option(min=1, help="Clips of 30 s with nobody.")] = 20,
+    crossings: Annotated[int, typer.Option(min=0, help="Clips of 5 s with three people.")] = 24,
+    drives: Annotated[int, typer.Option(min=0, help="Clips of 30 s with nobody.")] = 20,
+    handovers: Annotated[int, typer.Option(min=0, help="Clips with four cameras and three people.")] = 0,
+    encounters: Annotated[int, typer.Option(min=0, help="Clips in which one person comes close.")] = 0,
     seed: Seed = 0,
 ) -> None:
-    """Score tracking on simulated clips from a moving camera."""
-    from .evaluation.tracks import score_tracking
+    """Score tracking on simulated clips from a moving robot."""
+    from .evaluation.encounters import score_encounters
+    from .evaluation.handovers import score_handovers
+    from .evaluation.tracks import score_crossings, score_empty_drives
 
-    _print_figures(score_tracking(Settings(model=model, min_score=min_score), crossings, drives, seed))
+    settings = Settings(model=model, min_score=min_score)
+    parts = {score_crossings: crossings, score_empty_drives: drives, score_handovers: handovers}
+    for score, count in (parts | {score_encounters: encounters}).items():
+        if count:
+            _print_figures(score(settings, count, seed))
+
+
+@app.command()
+def mounts(datasets: Datasets, model: Annotated[str, typer.Option(help=HELP["model"])] = Settings.model) -> None:
+    """Score a detector on frames that are turned, or made into point clouds."""
+    from .evaluation.mounts import score_mounts
+
+    _print_figures(score_mounts(open_datasets(datasets), model))
 
 
 def main() -> None:

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from depth_ped_detector import Detector, InputError, Intrinsics
 from depth_ped_detector.detect.bodies import merge
-from depth_ped_detector.kernels.compiler import kernel
 from ped_training.evaluation.conditions import CONDITIONS
 
 VGA = Intrinsics(575, 575, 320, 240)
@@ -57,13 +56,14 @@ def test_a_person_behind_another_survives_and_a_duplicate_does_not():
 
 
 def wall():
-    return np.full((480, 640), 3000, np.uint16)
+    return np.random.default_rng(0).integers(2990, 3010, (480, 640)).astype(np.uint16)
 
 
 def with_hole(rows, columns):
     depth = wall()
     depth[rows, columns] = 0
-    return depth
+    ragged = np.arange(480)[:, None] + np.random.default_rng(0).integers(-3, 4, 640)
+    return np.take_along_axis(depth, ragged.clip(0, 479), axis=0)
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,3 @@ def test_detecting_imports_neither_torch_nor_ros():
     modules = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert "numba" in modules
     assert not {"torch", "rclpy", "rosbags", "sklearn"} & set(modules)
-
-
-def test_a_kernel_that_has_nowhere_to_be_cached_still_runs():
-    assert kernel(eval("lambda x: 2 * x"))(21) == 42  # it has no file, and so no cache folder

@@ -12,10 +12,16 @@ from hypothesis.extra.numpy import arrays
 from depth_ped_detector import InputError
 from depth_ped_detector.cameras import is_rectified
 from depth_ped_detector.io.bag import Bag
-from depth_ped_detector.io.frames import build_frame, read_calibration
+from depth_ped_detector.io.calibration import read_calibration
+from depth_ped_detector.io.frames import Decoder
 from depth_ped_detector.io.images import decode_depth, decode_intensity
 from depth_ped_detector.io.rvl import decode_rvl
 from depth_ped_detector.sensing.images import as_grey
+from depth_ped_detector.settings import Settings
+
+
+def build_frame(depth, info, intensity, topic, radial):
+    return Decoder(topic, Settings(radial_depth=radial)).frame(depth, info, intensity)
 
 
 def info_of(frame):
@@ -31,9 +37,7 @@ def test_depth_forms(detector, frame, form):
     decoded = build_frame(DEPTH_FORMS[form](BAG_MESSAGES, frame), info_of(frame), None, "depth", False)
     # Inverse depth is lossy, and may move an anchor.
     assert_same_places(places(detector, decoded), places(detector, frame), 0.06 if "inverse" in form else 0.03)
-    assert np.abs(np.where(decoded.depth == 65535, 0, decoded.depth) - frame.depth.astype(int)).max() <= (
-        6 if "inverse" in form else 0
-    )
+    assert np.abs(decoded.depth - frame.depth.astype(int)).max() <= (6 if "inverse" in form else 0)
 
 
 @pytest.mark.parametrize("form", INTENSITY_FORMS)
@@ -54,13 +58,13 @@ def test_camera_info_forms(frame, form, rectified):
 
 def test_a_rectified_topic_uses_p_and_a_raw_one_k_and_d(frame):
     info = changed(info_of(frame), d=np.array([0.1, 0, 0, 0, 0]))
-    info.p[0] = 999
+    info.p[0] = 299
     depth = DEPTH_FORMS["16UC1"](BAG_MESSAGES, frame)
     raw, rectified = (
         build_frame(depth, info, None, name, False) for name in ("/d/image_raw", "/d/image_rect_raw/compressedDepth")
     )
     assert (raw.camera, raw.distortion.coefficients[0]) == (frame.camera, 0.1)
-    assert (rectified.camera.fx, rectified.distortion) == (999, None)
+    assert (rectified.camera.fx, rectified.distortion) == (299, None)
 
 
 @pytest.mark.parametrize(
@@ -69,7 +73,7 @@ def test_a_rectified_topic_uses_p_and_a_raw_one_k_and_d(frame):
 )
 def test_unusable_camera_info_is_refused(frame, change, cause):
     with pytest.raises(InputError, match=cause):
-        read_calibration(changed(info_of(frame), **change), frame.depth.shape, False)
+        read_calibration(changed(info_of(frame), p=np.zeros(12), **change), frame.depth.shape, False)
 
 
 @pytest.mark.parametrize(("topic", "flag"), [("/ifm3d/camera/distance", False), ("/tof/depth", True)])
@@ -150,3 +154,20 @@ def test_yuv_gives_its_colours(frame, encoding, red):
 )
 def test_only_a_whole_word_says_rectified(name, rectified):
     assert is_rectified(f"/camera/{name}") == rectified
+
+
+@pytest.mark.parametrize(
+    "k",
+    [np.zeros(9), np.eye(3).ravel(), [574, 0, 319.5, 0, 574, 239.5, 0, 0, 1], [159.5, 0, 287, 0, 119.5, 287, 0, 0, 1]],
+)
+def test_a_good_p_stands_in_for_a_bad_k(frame, k):
+    assert read_calibration(changed(info_of(frame), k=np.array(k)), frame.depth.shape, False) == (frame.camera, None)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tiff", ".jpg"])
+def test_a_huge_image_is_refused_from_its_header(frame, suffix, monkeypatch):
+    data = cv2.imencode(suffix, np.zeros((5000, 64), np.uint8))[1].tobytes()
+    message = changed(DEPTH_FORMS["compressed PNG"](BAG_MESSAGES, frame), data=np.frombuffer(data, np.uint8))
+    monkeypatch.setattr(cv2, "imdecode", lambda *_: pytest.fail("it was unpacked"))
+    with pytest.raises(InputError, match="64x5000 is outside the limit"):
+        decode_intensity(message)

@@ -1,18 +1,25 @@
-from importlib import resources
+import json
+import zipfile
 
 import numpy as np
 import pytest
 from helpers import ROOT
 
 from depth_ped_detector import Detector, InputError
-from depth_ped_detector.detect.model import Model
+from depth_ped_detector.detect.model import SHIPPED, Model
 
-SHIPPED = resources.files("depth_ped_detector.models") / "default.npz"
+STORED = ROOT / "tests" / "stored"
 
 
-def test_a_model_that_the_first_release_stored_still_finds_its_people(frame):
-    people = Detector(ROOT / "tests" / "stored" / "detector-v1.npz").detect(frame.depth, frame.camera, frame.intensity)
-    assert len(people) == 3
+@pytest.mark.parametrize("name", ["detector-v1", "detector-v1-retrained"])
+def test_a_stored_model_gives_the_boxes_and_scores_that_it_gave_when_released(clip, name):
+    detector = Detector(STORED / f"{name}.npz", min_score=0.5)
+    for index, expected in json.loads((STORED / "detections.json").read_text())[name].items():
+        frame = clip[int(index)]
+        people = detector.detect(frame.depth, frame.camera, frame.intensity)
+        order = people.boxes[:, 0].argsort()
+        np.testing.assert_allclose(people.boxes[order], expected["boxes"], atol=1)
+        np.testing.assert_allclose(people.scores[order], expected["scores"], atol=0.005)
 
 
 def test_a_saved_model_detects_the_same(detector, frame, tmp_path):
@@ -48,4 +55,11 @@ def test_a_wrong_model_is_refused_by_name(tmp_path, changes, cause):
 def test_a_damaged_file_is_refused(tmp_path, damage):
     (tmp_path / "model.npz").write_bytes(damage(SHIPPED.read_bytes()))
     with pytest.raises(InputError, match="damaged"):
+        Model.load(tmp_path / "model.npz")
+
+
+def test_an_array_that_claims_to_be_huge_is_refused_unread(tmp_path):
+    with zipfile.ZipFile(tmp_path / "model.npz", "w") as archive, archive.open("calibration.npy", "w") as file:
+        np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": (10**11,)})
+    with pytest.raises(InputError, match="claims a shape"):
         Model.load(tmp_path / "model.npz")

@@ -2,11 +2,16 @@
 
 import itertools
 import os
+import time
 from dataclasses import replace
 
 import numpy as np
+import psutil
 import pytest
-from forms import BAD_DEPTH, DEPTH_FORMS, INFO_FORMS, INTENSITY_FORMS
+
+pytest.importorskip("rclpy", reason="rclpy has no build for this Python")
+
+from forms import BAD_DEPTH, DEPTH_FORMS, INFO_FORMS, INTENSITY_FORMS, cloud, unorganised
 from harness import Harness
 from helpers import assert_one_line_error, assert_same_places, command, detect, doubled, radial, write_bag
 from lifecycle_msgs.msg import Transition
@@ -20,6 +25,7 @@ from depth_ped_detector.io.images import stamp_ns
 from depth_ped_detector.io.messages import ERROR, OK, WARN, Messages
 from depth_ped_detector.io.obstacles import POINT
 from depth_ped_detector.ros.types import is_installed, make_message, message_class
+from ped_training.evaluation.conditions import points_of
 
 OUT = Messages(make_message)
 DOMAINS = itertools.count(int(os.environ.get("FIRST_ROS_DOMAIN", 1)))  # runs side by side start 30 apart
@@ -33,7 +39,13 @@ def start(*arguments, namespace="", domain=None, **parameters):
 
 
 def fresh(frame, **changes):
-    return replace(frame, stamp_ns=next(STAMPS), **changes)
+    """Under the next stamp, and a millimetre off now and then, as no real picture repeats."""
+    frame = replace(frame, stamp_ns=next(STAMPS), recorded=None, **changes)
+    return replace(frame, depth=np.where(frame.depth, frame.depth + frame.stamp_ns // 10**8 % 2, 0).astype(np.uint16))
+
+
+def far_wall(frame):
+    return np.random.default_rng(0).integers(7990, 8010, frame.depth.shape).astype(np.uint16)
 
 
 def places(message):
@@ -63,9 +75,11 @@ def await_poses(node, send):
 
 
 def call(node, service, name, request):
-    client = node.peer.create_client(service, f"depth_ped_detector/{name}")
-    node.wait(client.service_is_ready, 60, f"offer {name}")
-    node.pause(0.3)
+    client = next((each for each in node.peer.clients if each.srv_type is service), None)
+    if client is None:
+        client = node.peer.create_client(service, f"depth_ped_detector/{name}")
+        node.wait(client.service_is_ready, 60, f"offer {name}")
+        node.pause(0.3)
     future = client.call_async(request)
     node.wait(future.done, 240, f"answer {name}")
     return future.result()
@@ -110,11 +124,17 @@ def test_a_cold_start_compiles_before_it_subscribes_and_says_so(frame, tmp_path,
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     for is_cold in (True, False):
         with start() as node:
-            node.listen("poses")
+            if is_cold:
+                node.listen("stop", "/diagnostics")
+                await_status(node, ERROR, "compiling")
+                node.wait(lambda: node.heard["stop"] and node.heard["stop"][-1].width, 20, "ask for a stop")
+            node.listen("poses", "debug_image")
             player = node.connect(with_intensity=True)
             assert ("Compiling" in node.log()) == is_cold
             cached = set(tmp_path.rglob("*.nbc"))
             assert len(node.step(player, fresh(frame), "poses").poses) == 3
+            for _ in range(6):
+                node.step(player, fresh(frame, depth=np.where(frame.depth < 6000, 0, frame.depth)), "debug_image")
             assert set(tmp_path.rglob("*.nbc")) == cached  # nothing was left to compile
 
 
@@ -152,8 +172,11 @@ def test_compressed_topics_with_a_latched_info_and_best_effort_images(frame, exp
             for name in ("/d/compressedDepth", "/ir/compressed")
         )
 
+        clock = node.peer.create_publisher(message_class("rosgraph_msgs/Clock"), "/clock", 10)
+
         def send(form):
             ir.publish(INTENSITY_FORMS["JPEG"](OUT, now := fresh(frame)))
+            clock.publish(make_message("rosgraph_msgs/Clock", clock=OUT.header(now.stamp_ns, "").stamp))
             depth.publish(form(OUT, now))
 
         for name, form in DEPTH_FORMS.items():
@@ -190,7 +213,10 @@ def test_faults_are_named_never_empty_and_heal(frame):
         faults = {
             "covered": play(depth=frame.depth * 0),
             "silent": lambda: None,
-            "stalled": send(lambda: OUT.image(stuck, np.full_like(frame.depth, 8900))),
+            "stuck at one value": play(depth=np.full_like(frame.depth, 3000)),
+            "straight cut": play(depth=np.vstack([far_wall(frame)[:150], frame.depth[150:] * 0])),
+            "frozen": lambda: node.step(player, replace(fresh(frame), depth=far_wall(frame))),
+            "stalled": send(lambda: OUT.image(stuck, far_wall(frame))),
             "too short": send(lambda: BAD_DEPTH["too short"](OUT, fresh(frame))),
         }
         for cause, keep in faults.items():
@@ -201,15 +227,16 @@ def test_faults_are_named_never_empty_and_heal(frame):
             for name in ("poses", "obstacles", "clearing", "stop"):
                 node.heard[name].clear()
             node.wait(lambda keep=keep: (keep(), len(node.heard["stop"]) > 2)[1], 20, "ask for a stop")
-            assert all(cloud.width >= 4 for cloud in node.heard["stop"])
-            assert not node.heard["poses"] + node.heard["obstacles"] + node.heard["clearing"]
+            assert all(points.width >= 4 for points in node.heard["stop"])
+            assert not node.heard["poses"] + node.heard["clearing"]
+            assert all(points.width for points in node.heard["obstacles"])  # those who were there are remembered
 
         await_status(node, WARN, "depth alone", keep=play(intensity=None))
         await_status(node, WARN, "depth alone", "160x120", keep=play(intensity=frame.intensity[::2, ::2]))
         player.send({"depth/image": BAD_DEPTH["yuv422"](OUT, fresh(frame))})
         node.pause(0.1)
         await_status(node, WARN, "yuv422", keep=play())
-        empty = node.step(player, replace(frame, depth=np.full_like(frame.depth, 8900), stamp_ns=5), "obstacles")
+        empty = node.step(player, fresh(frame, depth=far_wall(frame)), "obstacles")
         assert (empty.width, [field.name for field in empty.fields][:3]) == (0, ["x", "y", "z"])
 
 
@@ -260,6 +287,14 @@ def test_lifecycle_and_parameters(frame):
         change(Transition.TRANSITION_CLEANUP, Transition.TRANSITION_CONFIGURE, Transition.TRANSITION_ACTIVATE)
         assert await_poses(node, lambda: player.publish(fresh(frame))).poses == []
 
+        sizes = []
+        for _ in range(3):
+            for _ in range(6):
+                change(Transition.TRANSITION_DEACTIVATE, Transition.TRANSITION_CLEANUP)
+                change(Transition.TRANSITION_CONFIGURE, Transition.TRANSITION_ACTIVATE)
+            sizes.append(psutil.Process(node.process.pid).memory_info().rss)
+        assert sizes[-1] - sizes[0] < 12e6  # a model alone is 2.8 MB
+
 
 def test_two_cameras_side_by_side_with_presets(frame, expected):
     domain = next(DOMAINS)
@@ -285,6 +320,76 @@ def test_two_cameras_side_by_side_with_presets(frame, expected):
 
             found = np.array(places(await_poses(node, send)))
             np.testing.assert_allclose(np.sort(found, axis=0), np.sort(truth, axis=0), atol=0.03)
+
+
+@pytest.mark.parametrize("stamps", ["header", "arrival"])
+def test_stamps_of_another_clock_stop_the_robot_but_keep_their_people(frame, stamps):
+    with start(use_sim_time="false", stamps=stamps) as node:
+        node.listen("poses", "stop", "/diagnostics")
+        player = node.connect(with_intensity=False)
+
+        def play(age):
+            return lambda: (player.publish(replace(fresh(frame), stamp_ns=time.time_ns() - age)), node.pause(0.1))
+
+        for age, cause in ((30 * 10**9, "s old"), (-30 * 10**9, "future"), (time.time_ns() - 10**9, "stamps:=arrival")):
+            if stamps == "header":
+                await_status(node, ERROR, cause, keep=play(age))
+                node.wait(lambda: node.heard["stop"][-1].width, 20, "ask for a stop")
+            poses = await_poses(node, play(age))
+            assert len(poses.poses) == 3
+            assert (abs(stamp_ns(poses) - time.time_ns()) < 20e9) == (stamps == "arrival")
+        keep = play(0 if stamps == "header" else 30 * 10**9)
+        node.wait(lambda: (keep(), node.heard["stop"][-1].width == 0)[1], 20, "lift the stop")
+
+
+def test_frames_that_never_arrive_are_counted_from_the_stamps(frame):
+    with start() as node:
+        node.listen("debug_image", "/diagnostics")
+        player = node.connect(with_intensity=False)
+        for index in range(40):
+            if (now := fresh(frame)) and (index < 12 or index % 3 == 0):
+                node.step(player, now)
+        figures = await_status(node, WARN, "lost before they arrive", keep=lambda: node.step(player, fresh(frame)))
+        assert figures["lost_frames"] == "18"
+
+
+def test_a_point_cloud_needs_no_camera_info(frame, expected):
+    with start("-r", "depth/image:=/points") as node:
+        node.listen("poses")
+        publisher = node.peer.create_publisher(message_class("sensor_msgs/PointCloud2"), "/points", 5)
+        poses = await_poses(node, lambda: publisher.publish(cloud(OUT, fresh(frame), unorganised(points_of(frame)))))
+        assert_same_places(places(poses), expected, 0.08)
+
+
+def test_several_cameras_without_tf_are_each_named_and_never_empty(frame):
+    with start("-p", "rear.camera:=zed", cameras="[front,rear]") as node:
+        node.listen("poses", "/diagnostics")
+        front = node.connect(with_intensity=False, camera="front")
+        causes = ("front: blind: no transform", "rear: blind: /rear/zed/zed_node/depth/depth_registered is silent")
+        await_status(node, ERROR, *causes, keep=lambda: (front.publish(fresh(frame)), node.pause(0.05)))
+        names = [status.name for status in node.heard["/diagnostics"][-1].status]
+        assert names == ["depth_ped_detector", "depth_ped_detector: front", "depth_ped_detector: rear"]
+        assert not node.heard["poses"]
+
+
+@needs_tf2
+def test_two_cameras_share_their_tracks_and_a_dead_one_does_not_silence_the_other(clip):
+    with start(cameras="front,rear", fixed_frame="odom") as node:
+        node.listen("detections", "stop", "/diagnostics")
+        players = {name: node.connect(with_intensity=False, camera=name) for name in ("front", "rear")}
+
+        def play(*names):
+            now = fresh(clip[10])
+            for name in names:
+                players[name].publish(replace(now, frame_id=f"{name}_optical"))
+            node.pause(0.1)
+
+        await_status(node, OK, keep=lambda: play("front", "rear"))
+        await_status(node, ERROR, "rear: blind", "silent", keep=lambda: play("front"))
+        assert [status.level[0] for status in node.heard["/diagnostics"][-1].status] == [ERROR, OK, ERROR]
+        latest = node.step(players["front"], fresh(clip[10], frame_id="front_optical"), "detections")
+        assert {each.id for message in node.heard["detections"] for each in message.detections} == {"1", "2", "3"}
+        assert all(0 < each.results[0].pose.covariance[0] < 0.1**2 for each in latest.detections)
 
 
 def test_a_missing_transform_is_an_error_and_nothing_is_published(frame):
@@ -322,6 +427,9 @@ def test_tf2_poses_through_a_loop_and_going_stale(clip, detector):
         ("min_score:=7.5", "min_score"),
         ("camera:=webcam", "realsense"),
         ("fixed_fram:=odom", "fixed_frame"),
+        ("cameras:=a,b,c,d,e,f,g", "up to 6"),
+        ("rear.mask:=m.png", "for no camera"),
+        ("body_box:=[0.0,1.0]", "XMIN"),
     ],
 )
 def test_a_bad_parameter_ends_the_node_with_one_line(monkeypatch, parameter, cause):

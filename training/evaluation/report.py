@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from depth_ped_detector.console import progress
+from depth_ped_detector.console import printable, progress
 from depth_ped_detector.detect.detector import Detector
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset
@@ -69,7 +69,9 @@ def print_summaries(summaries: dict[str, dict[str, Any]]) -> None:
     table, groups = Table("", *_COLUMNS, box=None), Table("depth alone", "people", "recall", box=None)
     for name, summary in summaries.items():
         values = (summary.get(key, "-") for key in _COLUMNS.values())
-        table.add_row(Text(name), *(f"{value:.3f}" if isinstance(value, float) else str(value) for value in values))
+        table.add_row(
+            Text(printable(name)), *(f"{value:.3f}" if isinstance(value, float) else str(value) for value in values)
+        )
     for name, group in summaries["depth"].get("groups", {}).items():
         groups.add_row(name, str(group["people"]), f"{group['recall']:.3f}")
     console = Console(width=110)

@@ -83,7 +83,7 @@ def run_detector(detector: Detector, frames: Iterable[DepthDataset], condition: 
         refuse_own_guesses([source])
         original = source.frame(0)
         frame = condition(original)
-        people = detector.detect(frame.depth, frame.camera, frame.intensity)
+        people = detector.detect(frame.depth, frame.camera, frame.intensity, frame.up)
         scale = np.tile(np.divide(original.depth.shape, frame.depth.shape)[::-1], 2)
         outcomes.append(
             Outcome(source, source.people[source.images[0]["id"]], replace(people, boxes=people.boxes * scale))

@@ -1,12 +1,15 @@
 """Tracking scores on simulated clips."""
 
+import math
 from collections import Counter
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from depth_ped_detector import People
 from depth_ped_detector.pipeline import Pipeline
 from depth_ped_detector.settings import Settings
 
@@ -27,55 +30,89 @@ def idf1(pairs: Counter[tuple[int, int]], labels: int, detections: int) -> float
     return 2 * float(table[linear_sum_assignment(table, maximize=True)].sum()) / max(labels + detections, 1)
 
 
-def _score_crossing(settings: Settings, seed: int, index: int) -> dict[str, Any]:
-    rng, pipeline = np.random.default_rng([seed, index]), Pipeline(settings)
-    clip = crossing(LENSES[_CAMERAS[index % len(_CAMERAS)]], rng)
-    pairs, ages = Counter[tuple[int, int]](), Counter[int]()
-    label_count, detections, position_errors, speed_errors = 0, 0, [], []
-    for frame, labels in clip.frames(RATE_HZ, rng):
-        people = pipeline.process(frame).people
-        assert people.ids is not None and people.velocities is not None and frame.pose is not None
+class Identities:
+    """Counts, over one clip, which track each labelled person was given."""
+
+    def __init__(self) -> None:
+        self._pairs = Counter[tuple[int, int]]()
+        self._labels = self._detections = 0
+
+    def add(self, people: People, labels: list[dict[str, Any]]) -> list[tuple[dict[str, Any], int]]:
+        """Returns each matched label, with its row of `people`."""
+        assert people.ids is not None
         counted = [label for label in labels if not label["iscrowd"]]
         ignored = corners([label["bbox"] for label in labels if label["iscrowd"]])
         matches = match(corners(people.boxes), corners([label["bbox"] for label in counted]), ignored)
-        label_count, detections = label_count + len(counted), detections + int((matches != IGNORED).sum())
+        self._labels += len(counted)
+        self._detections += int((matches != IGNORED).sum())
+        matched = [(counted[matches[row]], row) for row in np.flatnonzero(matches >= 0).tolist()]
+        self._pairs.update((label["track_id"], int(people.ids[row])) for label, row in matched)
+        return matched
+
+    @staticmethod
+    def joint_idf1(clips: list["Identities"]) -> float:
+        scores = [idf1(clip._pairs, clip._labels, clip._detections) for clip in clips]
+        return float(np.average(scores, weights=[clip._labels + clip._detections for clip in clips]))
+
+
+@dataclass
+class _Crossing:
+    identities: Identities = field(default_factory=Identities)
+    position_errors: list[float] = field(default_factory=list)
+    speed_errors: list[float] = field(default_factory=list)
+    waits: list[float] = field(default_factory=list)  # from a person's first label to their first report
+
+
+def _score_crossing(settings: Settings, seed: int, index: int) -> _Crossing:
+    rng, pipeline = np.random.default_rng([seed, index]), Pipeline(settings)
+    clip = crossing(LENSES[_CAMERAS[index % len(_CAMERAS)]], rng)
+    scored, ages = _Crossing(), Counter[int]()
+    labelled_at: dict[int, float] = {}
+    reported_at: dict[int, float] = {}
+    for frame, labels in clip.frames(RATE_HZ, rng):
+        people = pipeline.process(frame).people
+        assert people.ids is not None and people.velocities is not None and frame.pose is not None
         ages.update(people.ids.tolist())
-        for row in np.flatnonzero(matches >= 0):
-            label, track = counted[matches[row]], int(people.ids[row])
-            pairs[label["track_id"], track] += 1
+        for label in labels:
+            if not label["iscrowd"]:
+                labelled_at.setdefault(label["track_id"], frame.stamp)
+        for label, row in scored.identities.add(people, labels):
+            reported_at.setdefault(label["track_id"], frame.stamp)
             if label["position"][2] <= 5:
-                position_errors.append(np.linalg.norm(people.positions[row] - label["position"]))
-            if ages[track] > _SETTLED_FRAMES:
-                velocity = (frame.pose.rotation @ people.velocities[row])[:2]
-                speed_errors.append(abs(np.hypot(*velocity) - np.hypot(*clip.walkers[label["track_id"] - 1].velocity)))
-    weight = label_count + detections
+                scored.position_errors.append(math.dist(people.positions[row], label["position"]))
+            if ages[int(people.ids[row])] > _SETTLED_FRAMES:
+                speed = np.hypot(*(frame.pose.rotation @ people.velocities[row])[:2])
+                scored.speed_errors.append(abs(speed - np.hypot(*clip.walkers[label["track_id"] - 1].velocity)))
+    scored.waits = [reported_at.get(person, frame.stamp) - stamp for person, stamp in labelled_at.items()]
+    return scored
+
+
+def _count_false_tracks(settings: Settings, seed: int, index: int) -> tuple[int, int, float]:
+    """Those reported as people, all that became obstacles, and the clip's seconds."""
+    rng, pipeline = np.random.default_rng([seed, index, 1]), Pipeline(settings)
+    clip, people, obstacles = empty_drive(LENSES[_CAMERAS[index % len(_CAMERAS)]], rng), set[int](), set[int]()
+    for frame, _ in clip.frames(RATE_HZ, rng):
+        report = pipeline.process(frame)
+        people.update(track.id for track in report.detected)
+        obstacles.update(track.id for track in report.tracks)
+    return len(people), len(obstacles), clip.seconds
+
+
+def score_crossings(settings: Settings, count: int, seed: int) -> dict[str, float]:
+    clips = list(run_jobs(partial(_score_crossing, settings, seed), range(count), "Crossings"))
     return {
-        "idf1": idf1(pairs, label_count, detections),
-        "weight": weight,
-        "position": position_errors,
-        "speed": speed_errors,
+        "IDF1": Identities.joint_idf1([clip.identities for clip in clips]),
+        "mean position error within 5 m (m)": float(np.mean([e for clip in clips for e in clip.position_errors])),
+        "mean speed error (m/s)": float(np.mean([error for clip in clips for error in clip.speed_errors])),
+        "mean time to a first report (s)": float(np.mean([wait for clip in clips for wait in clip.waits])),
     }
 
 
-def _count_false_tracks(settings: Settings, seed: int, index: int) -> tuple[int, float]:
-    rng, pipeline = np.random.default_rng([seed, index, 1]), Pipeline(settings)
-    clip, ids = empty_drive(LENSES[_CAMERAS[index % len(_CAMERAS)]], rng), set[int]()
-    for frame, _ in clip.frames(RATE_HZ, rng):
-        people = pipeline.process(frame).people
-        ids.update(() if people.ids is None else people.ids.tolist())
-    return len(ids), clip.seconds
-
-
-def score_tracking(settings: Settings, crossings: int, drives: int, seed: int) -> dict[str, float]:
-    scored = list(run_jobs(partial(_score_crossing, settings, seed), range(crossings), "Crossings"))
-    false_tracks, seconds = np.sum(
-        list(run_jobs(partial(_count_false_tracks, settings, seed), range(drives), "Empty rooms")), axis=0
-    )
-    position, speed = (np.concatenate([clip[name] for clip in scored]) for name in ("position", "speed"))
+def score_empty_drives(settings: Settings, count: int, seed: int) -> dict[str, float]:
+    drives = run_jobs(partial(_count_false_tracks, settings, seed), range(count), "Empty rooms")
+    people, obstacles, seconds = np.sum(list(drives), axis=0)
     return {
-        "IDF1": float(np.average([clip["idf1"] for clip in scored], weights=[clip["weight"] for clip in scored])),
-        "mean position error within 5 m (m)": float(position.mean()),
-        "mean speed error (m/s)": float(speed.mean()),
         "minutes in empty rooms": seconds / 60,
-        "false tracks a minute": false_tracks / seconds * 60,
+        "false tracks a minute": obstacles / seconds * 60,
+        "of them, reported as people": people / seconds * 60,
     }

@@ -22,8 +22,8 @@ from .labels import annotate
 from .scenes import Lens, Stage
 
 FRAME_ID = "camera_depth_optical_frame"
-_STRIDE = 0.8  # two steps, as a share of stature
-_START_NS = 1_000_000_000
+STRIDE = 0.8  # two steps, as a share of stature
+START_NS = 1_000_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Walker:
 
     def at(self, time: float) -> tuple[Actor, Pose]:
         speed, (x, y) = math.hypot(*self.velocity), self.start + self.velocity * time
-        body = self.figure.posed(gait(2 * math.pi * speed * time / (_STRIDE * self.figure.stature), min(speed, 1.1)))
+        body = self.figure.posed(gait(2 * math.pi * speed * time / (STRIDE * self.figure.stature), min(speed, 1.1)))
         return Actor(body, "walking", body.mesh, []), Pose.on_floor(
             x, y, math.atan2(self.velocity[1], self.velocity[0])
         )
@@ -61,7 +61,7 @@ class Clip:
                 stage.put(*walker.at(time))
             depth = self.sensor.measure(canvas, rng)
             grey = self.sensor.photograph(canvas, rng) if intensity else None
-            frame = Frame(depth, camera, grey, _START_NS + round(time * 1e9), FRAME_ID, pose=canvas.pose)
+            frame = Frame(depth, camera, grey, START_NS + round(time * 1e9), FRAME_ID, pose=canvas.pose)
             yield frame, annotate(stage, depth)
 
 

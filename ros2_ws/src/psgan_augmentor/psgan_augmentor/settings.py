@@ -29,6 +29,7 @@ class Settings(Options):
     depth_topic: str = setting("", "The depth stream. Empty: find it. `none`: use no depth.")
     info_topic: str = setting("", "The camera info. Empty: find it.")
     intrinsics: str = setting("", "FX,FY,CX,CY for a bag without camera info.")
+    depth_unit: float = setting(0.0, "The metres in one count of a bag's depth. 0: as its encoding says.", (0, 1))
     radial_depth: bool = setting(False, "The depth is distance along each ray, not Z.")
     workers: int = setting(0, "Frames to work on at once. 0: one for each core.", (0, 1024))
     ray_address: str = setting("", "A running Ray cluster to paint on: HOST:PORT or `auto`. Needs the `ray` extra.")

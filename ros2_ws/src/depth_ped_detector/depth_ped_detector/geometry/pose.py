@@ -36,7 +36,7 @@ class Pose:
         forward = np.array([math.cos(pitch), 0, -math.sin(pitch)])
         level_right = np.array([0.0, -1, 0])
         right = math.cos(roll) * level_right + math.sin(roll) * np.cross(forward, level_right)
-        return cls(np.column_stack([right, np.cross(forward, right), forward]), np.array([0, 0, height]))
+        return cls(np.column_stack([right, np.cross(forward, right), forward]), np.array([0.0, 0, height]))
 
     @classmethod
     def on_floor(cls, x: float, y: float, yaw: float) -> Pose:

@@ -21,7 +21,7 @@ def roll_of(up: Sequence[float] | np.ndarray) -> int:
     """Whole degrees from 0 to 359, for this direction of up in the optical frame."""
     try:
         x, y, z = map(float, up)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"up must be three numbers, got {up!r}") from error
     if not 0 < math.hypot(x, y, z) < math.inf:
         raise InputError(f"up must be a direction, got {up!r}")

@@ -12,8 +12,10 @@ import numpy as np
 from ..errors import InputError
 from ..files import check_version, parse_json, regular_file
 from ..geometry.camera import Intrinsics
+from ..geometry.roll import roll_of
 from ..pictures import MAX_PHOTOGRAPH_SIDE, MAX_SIDE, read_image
 from ..sensing.frame import Frame
+from ..sensing.readings import as_millimetres
 
 FORMAT_VERSION = 1
 VERSION_KEY = "depth_dataset_version"
@@ -62,10 +64,22 @@ def _box(annotation: dict[str, Any]) -> list[float]:
     return box
 
 
+def _up(image: dict[str, Any], where: str) -> np.ndarray | None:
+    if image.get("up") is None:
+        return None
+    try:
+        roll_of(image["up"])
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from error
+    return np.array(image["up"], float)
+
+
 class DepthDataset:
-    def __init__(self, path: Path, with_intensity: bool = True, with_labels: bool = True) -> None:
+    def __init__(
+        self, path: Path, with_intensity: bool = True, with_labels: bool = True, depth_unit: float = 0.0
+    ) -> None:
         self.file = path / "annotations.json" if path.is_dir() else path
-        self.with_intensity = with_intensity
+        self.with_intensity, self._depth_unit = with_intensity, depth_unit
         try:
             self.coco = parse_json(regular_file(self.file).read_bytes())
             version = self.coco.get("info", {}).get(VERSION_KEY, FORMAT_VERSION)
@@ -161,7 +175,8 @@ class DepthDataset:
         if with_intensity and self.with_intensity and has_picture(image):
             intensity = self.read_image(image["file_name"], cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION)
         sequence = str(image.get("sequence", ""))
-        return Frame(depth, camera, intensity, stamp_ns, frame_id=sequence, image_id=image["id"])
+        depth = as_millimetres(depth, self._depth_unit)
+        return Frame(depth, camera, intensity, stamp_ns, sequence, image["id"], up=_up(image, where))
 
     def picture(self, index: int, flags: int = cv2.IMREAD_COLOR) -> np.ndarray:
         """An image's own file, as 8-bit BGR by default. It needs no depth."""

@@ -212,5 +212,6 @@ def is_withheld(output: str, report: Report) -> bool:
     """An empty list would pass for an empty room, so a blind frame publishes none."""
     if not report.people.blind_reason or output == "debug_image":
         return False
-    contents = {"clearing": (), "obstacles": report.tracks, "markers": report.tracks, "detections_2d": report.people}
-    return not len(contents.get(output, report.detected))
+    if output in ("obstacles", "markers"):
+        return not report.tracks
+    return output == "clearing" or not len(report.people if output == "detections_2d" else report.detected)

@@ -25,8 +25,7 @@ def open_frames(
         return
     if settings.fixed_frame or settings.radial_depth or intrinsics or any(each != Topics() for each in topics):
         raise InputError("topics, intrinsics, radial depth and a fixed frame apply to bags, not to data sets")
-    dataset = DepthDataset(path, settings.use_intensity, with_labels=False)
-    dataset.depth_unit = settings.depth_unit
+    dataset = DepthDataset(path, settings.use_intensity, with_labels=False, depth_unit=settings.depth_unit)
     if not len(dataset):
         raise InputError(f"{dataset.file} lists no images")
     yield dataset

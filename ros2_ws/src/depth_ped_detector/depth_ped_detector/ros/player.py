@@ -31,11 +31,16 @@ def make_room_for_images() -> None:
 
 
 class Player:
-    def __init__(self, node: Node, with_intensity: bool) -> None:
+    def __init__(self, node: Node, with_intensity: bool, with_clock: bool = False, camera: str = "") -> None:
+        """`camera` is the namespace of its topics."""
         self._node, self._messages = node, Messages(make_message)
         kinds = {"depth/image": "sensor_msgs/Image", "depth/camera_info": "sensor_msgs/CameraInfo"}
         kinds |= {"intensity/image": "sensor_msgs/Image"} if with_intensity else {}
-        self._publishers = {name: node.create_publisher(message_class(kind), name, 5) for name, kind in kinds.items()}
+        prefix = f"{camera}/" if camera else ""
+        self._clock: Any = with_clock and node.create_publisher(message_class("rosgraph_msgs/Clock"), "/clock", 10)
+        self._publishers = {
+            name: node.create_publisher(message_class(kind), prefix + name, 5) for name, kind in kinds.items()
+        }
         self._tf: Any = is_installed("tf2_msgs") and node.create_publisher(
             message_class("tf2_msgs/TFMessage"), "/tf", 100
         )
@@ -52,12 +57,14 @@ class Player:
         self.send(self._messages.camera_messages(frame))
 
     def send(self, messages: dict[str, Any]) -> None:
+        if self._clock and "depth/image" in messages:
+            self._clock.publish(make_message("rosgraph_msgs/Clock", clock=messages["depth/image"].header.stamp))
         for name, message in messages.items():
             if name in self._publishers:
                 self._publishers[name].publish(message)
 
     def close(self) -> None:
-        for publisher in filter(None, [*self._publishers.values(), self._tf]):
+        for publisher in filter(None, [*self._publishers.values(), self._tf, self._clock]):
             self._node.destroy_publisher(publisher)
 
 
@@ -80,8 +87,7 @@ def run(source: Path, topics: Topics, loop: bool, with_clock: bool, arguments: l
     make_room_for_images()
     with open_frames(source, Settings(), [topics]) as frames, ros_context(arguments):
         node = rclpy.create_node("depth_ped_player")
-        player = Player(node, frames.has_intensity())
-        clock = node.create_publisher(message_class("rosgraph_msgs/Clock"), "/clock", 10) if with_clock else None
+        player = Player(node, frames.has_intensity(), with_clock)
         node.get_logger().info("Waiting for the detector")
         while not player.is_heard():
             rclpy.spin_once(node, timeout_sec=0.1)
@@ -91,9 +97,6 @@ def run(source: Path, topics: Topics, loop: bool, with_clock: bool, arguments: l
             for frame in progress(frames, "Playing", len(frames)):
                 due += min(max(frame.stamp - previous.stamp, 0), _LONGEST_PAUSE_S) if previous else 0
                 time.sleep(max(due - time.monotonic(), 0))
-                if clock:
-                    now = Messages(make_message).header(frame.stamp_ns, "").stamp
-                    clock.publish(make_message("rosgraph_msgs/Clock", clock=now))
                 player.publish(previous := frame)
             if not loop:
                 time.sleep(0.5)  # for the last frame to be delivered

@@ -59,7 +59,7 @@ def _survey(
     has_hole = _has_tall_hole(judged, length, smooth + beyond, last_surface, last_depth, least)
     has_hole = has_hole or _rimmed_rows(metres, in_view, 0.6 * least) > 0.6 * least
     # A mask over nearly everything must not make the rest pass for a whole view.
-    cells = max(length.sum(), metres.size // 4)
+    cells = max(int(length.sum()), metres.size // 4)
     return seen.sum() / cells, smooth.sum() / cells, too_near.sum() / cells, has_hole
 
 

@@ -67,9 +67,9 @@ def _cut_row(depth: np.ndarray, least: int) -> int:
         if end < len(depth) and _is_filled(depth[end], depth[start, 0]):
             continue
         if end - start >= least and depth[start, 0] <= MAX_READING_MM:
-            if start > 0 and _is_cut(depth[start - 1], depth[start, 0]):
+            if start > least and _is_cut(depth[start - 1], depth[start - least], depth[start, 0]):
                 return start
-            if end < len(depth) and _is_cut(depth[end], depth[start, 0]):
+            if end + least < len(depth) and _is_cut(depth[end], depth[end + least], depth[start, 0]):
                 return end
         start = end if end < len(depth) and _is_filled(depth[end], depth[end, 0]) else min(end + 1, len(depth) - 1)
     return 0
@@ -85,10 +85,13 @@ def _is_filled(row: np.ndarray, value: int) -> bool:
 
 
 @kernel
-def _is_cut(row: np.ndarray, filler: int) -> bool:
-    """A limit of range cuts a level floor straight too, but along one depth."""
-    count, nearest, farthest = 0, np.inf, 0.0
-    for value in row:
+def _is_cut(edge: np.ndarray, inner: np.ndarray, filler: int) -> bool:
+    """Whether the last row before a band is still busy. `inner` lies some rows back."""
+    count, nearest, farthest, change = 0, np.inf, 0.0, 0.0
+    for column, value in enumerate(edge):
         if is_reading(value) and value != filler:
             count, nearest, farthest = count + 1, min(nearest, value), max(farthest, value)
-    return count > _BUSY_ROW_SHARE * len(row) and farthest > 1.03 * nearest
+            change += inner[column] / value - 1 if is_reading(inner[column]) else 0
+    # A limit of range cuts a level floor straight too, but along one depth of a surface that slopes.
+    is_range_limit = farthest < 1.03 * nearest and abs(change) > 0.03 * count
+    return count > _BUSY_ROW_SHARE * len(edge) and not is_range_limit

@@ -30,15 +30,15 @@ def look_at(sight: Sight, place: np.ndarray, height: float) -> Seen:
     grid, pose = sight.view.grid, sight.upright_pose
     floor = -np.inf if sight.floor is None else sight.floor
     top = place[2] + 0.4 * height
-    bottom = place[2] - 0.55 * height if sight.floor is None else floor + _LOWEST_M
+    bottom = place[2] - 0.45 * height if sight.floor is None else floor + _LOWEST_M
     lens = (grid.camera.fx, grid.camera.fy, grid.camera.cx, grid.camera.cy)
     span = (float(bottom), float(max(top, bottom + 0.15)), float(floor))
     rotation = np.ascontiguousarray(pose.rotation)
     counts = _sample(grid.metres, grid.millimetres, grid.in_view, lens, rotation, pose.translation, place, span)
-    return _verdict(counts.tolist())
+    return _verdict(counts.tolist(), sight.floor is not None)
 
 
-def _verdict(rows: list[list[int]]) -> Seen:
+def _verdict(rows: list[list[int]], from_floor: bool) -> Seen:
     """From the samples of each kind, in each row from the lowest up."""
     outside, free, hidden, holes, filled = map(sum, zip(*rows, strict=True))
     in_view = _ROWS * _COLUMNS - outside
@@ -49,9 +49,10 @@ def _verdict(rows: list[list[int]]) -> Seen:
         return Seen.PLAINLY_FILLED if is_plain else Seen.FILLED
     # Nobody has a gap right across their body, so a hole or a desk elsewhere in the place hides nobody.
     clear_rows = [row[Seen.FREE] == _COLUMNS for row in rows[:-2]]
-    if any(clear_rows[:1]) + sum(clear_rows) >= 2 or (free >= 0.9 * in_view and any(row[0] == 0 for row in rows[:-1])):
+    is_wide_in_view = any(not row[Seen.OUT_OF_VIEW] for row in rows[:-1])
+    if sum(clear_rows) >= 2 or (from_floor and clear_rows[0]) or (is_wide_in_view and free >= 0.9 * in_view):
         return Seen.FREE
-    if all(row[Seen.OUT_OF_VIEW] for row in rows[:-1]) and free > holes + hidden:
+    if not is_wide_in_view and free > holes + hidden:
         return Seen.OUT_OF_VIEW
     return Seen.HOLE if holes > hidden else Seen.HIDDEN
 

@@ -87,7 +87,7 @@ def _newly_filled(metres: np.ndarray, old: np.ndarray, to_old_cells: np.ndarray)
 
 @kernel
 def _objects(metres: np.ndarray, moved: np.ndarray, to_world: np.ndarray, cell_area: float, floor: float) -> np.ndarray:
-    """Grows each newly filled cell over its own surface. (N, 5): centre, width and height, of those of a person's size."""
+    """Grows newly filled cells over their own surfaces. (N, 5): the centre, width and height of large ones."""
     rows, columns = moved.shape
     found, count = np.empty((_MOST, 5)), 0
     taken, waiting = np.zeros(moved.size, np.bool_), np.empty(moved.size, np.int32)

@@ -16,10 +16,11 @@ class Odometry:
     def __init__(self) -> None:
         self._latest = self._earlier = (-math.inf, Pose.identity())
 
-    def is_fresh(self, time: float) -> bool:
-        return time - self._latest[0] <= _COASTING_S
+    @property
+    def known_at(self) -> float:
+        return self._latest[0]
 
-    def robot_at(self, time: float) -> Pose:
+    def guess(self, time: float) -> Pose:
         (earlier_time, earlier), (latest_time, latest) = self._earlier, self._latest
         if not 0 < latest_time - earlier_time <= _COASTING_S:
             return latest
@@ -29,8 +30,8 @@ class Odometry:
         return latest @ Pose(np.asarray(turn.as_matrix()), step.translation * share)
 
     def record(self, time: float, robot: Pose) -> Pose | None:
-        """After a gap: the move that keeps what is remembered in its place beside the robot."""
-        correction = None if self.is_fresh(time) else robot @ self.robot_at(time).inverse()
+        """After a gap: the move that corrects whatever was placed by a guess."""
+        correction = robot @ self.guess(time).inverse() if time - self.known_at > _COASTING_S else None
         if time - self._latest[0] > 0.02:  # a shorter step gives no usable speed
             self._earlier, self._latest = self._latest, (time, robot)
         return correction

@@ -26,6 +26,7 @@ _MOVER_SIGMA_M, _HALF_THICKNESS_M = 0.14, 0.13
 _SAME_THING_M = 0.65  # a mover this near to a person is their arm, bag or cart
 _SAME_PLACE_M = 0.3
 _CLOSE_M = 1.2
+_STEP_S = 0.1  # between frames
 _VANISHED = "a person came nearer than the camera can measure"
 
 
@@ -92,23 +93,25 @@ class World:
         if mount.pose:
             pose, robot = mount.pose, mount.pose @ mount.on_robot.inverse()
         else:
-            robot = self._odometry.robot_at(time)
+            robot = self._odometry.guess(time)
             pose = robot @ mount.on_robot
         # A better idea of where the camera is must not look like a step by everybody in its view.
         if earlier and not earlier.pose and not earlier.in_base and earlier.on_robot is not mount.on_robot:
-            assumed = self._odometry.robot_at(time)
+            assumed = self._odometry.guess(time)
             self._move(assumed @ mount.on_robot @ (assumed @ earlier.on_robot).inverse())
+        known_at = self._odometry.known_at
         if mount.pose and (correction := self._odometry.record(time, robot)):
-            self._move(correction)
+            self._move(correction, since=known_at + _STEP_S)
         floor = None if mount.floor_source == "unknown" else float(robot.translation[2])
         return Sight(camera, pose, floor, view, is_anchored=mount.pose is not None)
 
-    def _move(self, change: Pose) -> None:
+    def _move(self, change: Pose, since: float = -math.inf) -> None:
         for track in self._tracks:
-            track.move(change)
+            if track.measured_at > since:
+                track.move(change)
 
     def _measure(self, observations: Observations, sight: Sight, weakest: float) -> list[Measurement]:
-        count = np.count_nonzero(observations.log_odds >= weakest)
+        count = int(np.count_nonzero(observations.log_odds >= weakest))
         offsets = observations.positions[:count] @ sight.pose.rotation.T
         sigmas = observations.sigmas(count)
         return [
@@ -146,7 +149,8 @@ class World:
     def _follow_movers(self, sight: Sight, observed: list[Track], threshold: float, lag: float) -> list[Track]:
         """Whatever the detector says of them. Returns the tracks that only their motion shows."""
         centres, sizes = self._movers[sight.camera].find(sight, self._clock.now)
-        moving, unexplained = set(), []
+        moving: set[Track] = set()
+        unexplained: list[Measurement] = []
         for centre, size in zip(centres, sizes, strict=True):
             gaps = [math.dist(centre[:2], track.latest.position[:2]) for track in observed]
             if gaps and min(gaps) < _SAME_THING_M:

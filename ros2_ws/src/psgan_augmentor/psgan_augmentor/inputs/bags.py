@@ -13,7 +13,7 @@ from depth_ped_detector.console import say
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.geometry.camera import Intrinsics
 from depth_ped_detector.io.bag import Bag
-from depth_ped_detector.io.frames import read_calibration
+from depth_ped_detector.io.calibration import read_calibration
 from depth_ped_detector.io.images import decode_depth, decode_intensity, stamp_ns
 from depth_ped_detector.io.recording import Recording
 from depth_ped_detector.io.topics import NoDepthError, Topics, find_info, find_topics, image_topics, named
@@ -68,8 +68,8 @@ class BagInput:
                 )
 
     def _recording(self, bag: Bag, notify: Callable[[str], None] = say) -> Recording:
-        settings = DetectorSettings(radial_depth=self._settings.radial_depth)
-        return Recording(bag, settings, notify, self.topics, self._intrinsics)
+        settings = DetectorSettings(depth_unit=self._settings.depth_unit, radial_depth=self._settings.radial_depth)
+        return Recording(bag, settings, notify, [self.topics], self._intrinsics)
 
     def _with_depth(self, bag: Bag, notify: Callable[[str], None]) -> Iterator[tuple[int, Shot] | None]:
         first = islice(
