@@ -30,9 +30,9 @@ class Observations:
     def scores(self) -> np.ndarray:
         return np.asarray(0.5 + 0.5 * np.tanh(self.log_odds / 2))
 
-    def sigmas(self, count: int) -> np.ndarray:
-        """How far, in metres, the first centres may lie from their bodies' own."""
-        return np.asarray(0.045 + 0.007 * self.positions[:count, 2])
+    def sigma(self, row: int) -> float:
+        """How far, in metres, a centre may lie from its body's own."""
+        return 0.045 + 0.007 * float(self.positions[row, 2])
 
     def above(self, min_score: float) -> Observations:
         kept = slice(np.count_nonzero(self.scores >= min_score))

@@ -12,6 +12,7 @@ _UNSURE_REACH_M, _UNKNOWN_REACH_M = 1.0, 1.7  # below a centre, where the floor 
 
 
 _RING = np.array([(np.cos(angle), np.sin(angle), 0) for angle in np.radians(range(0, 360, 15))])
+_WIDE_RING = np.vstack([_RING, np.zeros(3)])  # with its axis
 # A square, with points closer than a 5 cm cell: rays to a circle would skip some cells.
 _SIDE = np.arange(-CLEARING_RANGE_M, CLEARING_RANGE_M, 0.04)
 _HORIZON = np.array([p for t in _SIDE for s in (-CLEARING_RANGE_M, CLEARING_RANGE_M) for p in ((t, s, 0), (s, t, 0))])
@@ -22,12 +23,12 @@ def obstacle_points(report: Report) -> np.ndarray:
     to_output = report.world_to_output
     clouds = [np.empty(0, POINT)]
     for track in report.tracks:
-        points = np.concatenate([_cylinder(place, track.size, report) for place in track.places])
+        points = np.concatenate([_cylinder(*place, track.size, report) for place in zip(track.places, track.slacks, strict=True)])
         clouds.append(as_cloud(to_output.apply(points), track.id, to_output.rotation @ track.velocity))
     return np.concatenate(clouds)
 
 
-def _cylinder(centre: np.ndarray, size: np.ndarray, report: Report) -> np.ndarray:
+def _cylinder(centre: np.ndarray, slack: float, size: np.ndarray, report: Report) -> np.ndarray:
     (x, y, z), (width, height) = centre, size
     if report.floor is None:
         lowest = z - _UNKNOWN_REACH_M
@@ -37,7 +38,8 @@ def _cylinder(centre: np.ndarray, size: np.ndarray, report: Report) -> np.ndarra
     # Legs alone are as low as a body that lies, but they are taller than they are wide.
     is_lying = report.floor is not None and z - report.floor < 0.3 and height < min(1.2, 1.5 * width)
     radius = LYING_RADIUS_M if is_lying else min(max(width / 2, MIN_RADIUS_M), LYING_RADIUS_M)
-    ring = _RING[:: 1 if radius > 0.4 else 2] * radius + (x, y, 0)
+    radius += slack
+    ring = (_WIDE_RING if radius > 0.35 else _RING[::2]) * radius + (x, y, 0)
     return np.asarray(ring + heights[:, None, None] * (0, 0, 1)).reshape(-1, 3)
 
 

@@ -23,19 +23,20 @@ class Seen(IntEnum):
     PLAINLY_FILLED = 5  # by something in full view, which the detector can judge
 
 
-def look_at(sight: Sight, place: np.ndarray, height: float) -> Seen:
-    """`place` is the centre of a body of which `height` metres were last in view."""
+def look_at(sight: Sight, place: np.ndarray, height: float, stature: float) -> Seen:
+    """`place` is the centre of a body of which `height` metres were last in view, and `stature` at most."""
     if sight.view is None:
         return Seen.OUT_OF_VIEW
     grid, pose = sight.view.grid, sight.upright_pose
     floor = -np.inf if sight.floor is None else sight.floor
-    top = place[2] + 0.4 * height
     bottom = place[2] - 0.45 * height if sight.floor is None else floor + _LOWEST_M
+    top = max(place[2] + 0.4 * height, floor + 0.9 * stature)
     lens = (grid.camera.fx, grid.camera.fy, grid.camera.cx, grid.camera.cy)
     span = (float(bottom), float(max(top, bottom + 0.15)), float(floor))
     rotation = np.ascontiguousarray(pose.rotation)
     counts = _sample(grid.metres, grid.millimetres, grid.in_view, lens, rotation, pose.translation, place, span)
-    return _verdict(counts.tolist(), sight.floor is not None)
+    seen = _verdict(counts.tolist(), sight.floor is not None)
+    return Seen.HIDDEN if seen == Seen.FREE and sight.is_blind else seen
 
 
 def _verdict(rows: list[list[int]], from_floor: bool) -> Seen:

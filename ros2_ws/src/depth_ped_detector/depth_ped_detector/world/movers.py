@@ -25,7 +25,7 @@ class Movers:
     def find(self, sight: Sight, time: float) -> tuple[np.ndarray, np.ndarray]:
         """Centres (N, 3) in the world, and widths and heights (N, 2). None without the robot's own motion."""
         past, nothing = self._past, (np.empty((0, 3)), np.empty((0, 2)))
-        if sight.view is None or not sight.is_anchored:
+        if sight.view is None or sight.is_blind or not sight.is_anchored:
             past.clear()
             return nothing
         if not past or time - past[-1][0] >= _BASELINE_S / 5:

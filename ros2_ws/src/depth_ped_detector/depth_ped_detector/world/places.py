@@ -11,6 +11,7 @@ from .sight import Sight
 
 NEAR_M = 2.0
 _STEP_M, _LONGEST_WALK_S, _SLOWEST_WALK = 0.3, 4.0, 0.3
+_STRAYING = 0.1  # metres for each metre walked unseen
 _ROBOT_M = 0.4  # nobody walks through the camera
 # How long a place lasts out of every view. Beside the robot, somebody who stood is likelier to stay than a walker.
 _FADE_S, _NEAR_FADE_S, _NEAR_WALKER_FADE_S = 2.0, 15.0, 5.0
@@ -20,23 +21,27 @@ _FADE_S, _NEAR_FADE_S, _NEAR_WALKER_FADE_S = 2.0, 15.0, 5.0
 class Place:
     centre: np.ndarray
     watched_at: float  # when a camera last had it in view
+    slack: float = 0.0  # metres by which a walker may have strayed from it
     watched_by: int = 0
     seen: Seen = Seen.OUT_OF_VIEW
 
 
 class Places:
-    def __init__(self, position: np.ndarray, velocity: np.ndarray, time: float) -> None:
+    def __init__(self, position: np.ndarray, velocity: np.ndarray, time: float, glimpsed: np.ndarray) -> None:
+        """`glimpsed` is where the last part of them was seen, which lags behind somebody who leaves the view."""
         self.open = [Place(position, time)]  # not yet seen free, in the order that they would be reached
         self._lost_at = time
         self._last = self.open[0]
+        if math.dist(position[:2], glimpsed[:2]) > _STEP_M / 2:
+            self.open.insert(0, Place(glimpsed, time))
         self._velocity = velocity * (1, 1, 0)
         self._was_walking = self.is_walking = math.hypot(*velocity[:2]) > _SLOWEST_WALK
         self._steps = 0
 
-    def update(self, sight: Sight, time: float, height: float) -> None:
+    def update(self, sight: Sight, time: float, height: float, stature: float) -> None:
         self._walk_on(sight, time)
         for place in self.open:
-            if seen := look_at(sight, place.centre, height):
+            if seen := look_at(sight, place.centre, height, stature):
                 place.seen, place.watched_at, place.watched_by = seen, time, sight.camera
             elif time - place.watched_at > 0.5:  # no other camera has it either
                 place.seen = seen
@@ -60,7 +65,7 @@ class Places:
             centre = self._last.centre + self._velocity * (_STEP_M / speed)
             self.is_walking = distance_to(sight, centre) > _ROBOT_M
             if self.is_walking:
-                self._last, self._steps = Place(centre, time), self._steps + 1
+                self._last, self._steps = Place(centre, time, _STRAYING * _STEP_M * self._steps), self._steps + 1
                 self.open.append(self._last)
         self.is_walking &= walked_for < _LONGEST_WALK_S
 

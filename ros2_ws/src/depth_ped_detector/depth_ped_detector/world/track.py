@@ -22,6 +22,7 @@ _SPENDING = {Seen.PLAINLY_FILLED: 10.0, Seen.HIDDEN: 3.0}  # seconds of it for e
 _MOVING_FRAMES, _SLOWEST_MOVER = 3, 0.2
 _SIGHT_LASTS_S = 0.5  # of a camera that has gone silent
 _LONGEST_STEP_S = 0.25
+_SETTLED_CORRECTIONS, _COASTING_S, _BODY_M, _PACE_S = 5, 3.0, 0.6, 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,7 @@ class Measurement:
     covariance: np.ndarray
     size: np.ndarray  # width and height
     log_odds: float | None  # None for something that only moves
+    is_cut: bool = False  # by the side of the view, which shifts its centre
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,7 @@ class Tracked:
     size: np.ndarray
     score: float
     places: np.ndarray  # (N, 3): everywhere that they may be
+    slacks: np.ndarray  # (N,): how far from each of those
     is_detected: bool  # in the newest frame of some camera
 
     def moved(self, change: Pose) -> "Tracked":
@@ -72,15 +75,37 @@ class Track:
         self._hold_s = _FIRST_HOLD_S
         self._counted_at = time
         self._moving_frames = 0
+        self._stature = 0.0  # near the camera only the legs may show
+        self._pace = np.zeros(3)  # the velocity over the last few steps, which foretells more than the present one
+        self._corrections, self._corrected_at = 0, time
+        self.trusted_at = time  # when it was last recognised, or seen to move
+
+    def correct(self, measurement: Measurement, time: float, lag: float) -> None:
+        """The measurement was made `lag` seconds before `time`."""
+        position = measurement.position + self.motion.velocity * lag
+        knows_better = self._corrections >= _SETTLED_CORRECTIONS and time - self._corrected_at < _COASTING_S
+        if measurement.is_cut and knows_better and math.dist(position[:2], self.motion.position[:2]) < _BODY_M:
+            return
+        self.motion.correct(position, measurement.covariance)
+        share = 1 - math.exp(-(time - self._corrected_at) / _PACE_S) if knows_better else 1
+        self._pace = self._pace + share * (self.motion.velocity - self._pace)
+        self._corrections = self._corrections + 1 if time - self._corrected_at < _SIGHT_LASTS_S else 0
+        self._corrected_at = time
 
     def observe(self, measurement: Measurement, sight: Sight, time: float, threshold: float) -> None:
         """`threshold` is in log odds."""
         elapsed = self._elapsed(time)
         self.latest, self.measured_at, self.places = measurement, time, None
+        if not measurement.is_cut:
+            height = measurement.size[1]
+            is_whole = distance_to(sight, measurement.position) > _NO_WAIT_M
+            self._stature = height if is_whole else max(self._stature, height)
         self._measured_by[sight.camera] = time
         self._scores.pop(sight.camera, None)
         log_odds = measurement.log_odds
         self._add_evidence(_MISSED_LOG_ODDS if log_odds is None else log_odds)
+        if log_odds is None or log_odds >= threshold:
+            self.trusted_at = time
         if log_odds is None:
             return
         is_near = distance_to(sight, measurement.position) < _NO_WAIT_M
@@ -115,17 +140,20 @@ class Track:
             return
         if self.places is None:
             last = self.motion.position - self.motion.velocity * (time - self.measured_at)
-            self.places = Places(last, self.motion.velocity, self.measured_at)
-        self.places.update(sight, time, self.latest.size[1])
+            self.places = Places(last, self._pace, self.measured_at, self.latest.position)
+        self.places.update(sight, time, self.latest.size[1], self._stature)
         if not self.places.open:
             return
         place = self.places.likeliest()
         self._spend(elapsed, place.seen, distance_to(sight, place.centre) < NEAR_M)
         if time - self.measured_at > MEMORY_S and not self.places.is_walking:
+            self._pace = np.zeros(3)
             self.motion.rest_at(place.centre, 0.2 + 0.1 * len(self.places.open))
 
     def move(self, change: Pose) -> None:
         self.motion.move(change)
+        self._pace = change.rotation @ self._pace
+        self.latest = replace(self.latest, position=change.apply(self.latest.position))
         if self.places:
             self.places.move(change)
 
@@ -149,14 +177,15 @@ class Track:
         velocity = self.motion.velocity
         if self.places:
             places = np.array([place.centre for place in self.places.open])
+            slacks = np.array([place.slack for place in self.places.open])
             position = self.places.likeliest().centre
             velocity = velocity if self.places.is_walking else np.zeros(3)
         else:
             position = self.latest.position
-            places = position[None]
+            places, slacks = position[None], np.zeros(1)
         score = max(self._scores.values(), default=_chance(self.evidence))
         covariance = self.motion.position_covariance
-        return Tracked(self.id, position, velocity, covariance, self.latest.size, score, places, bool(self._scores))
+        return Tracked(self.id, position, velocity, covariance, self.latest.size, score, places, slacks, bool(self._scores))
 
     def _elapsed(self, time: float) -> float:
         elapsed, self._counted_at = time - self._counted_at, time

@@ -22,7 +22,9 @@ from .sight import Sight
 from .track import Measurement, Track, Tracked
 
 _WEAKEST_LOG_ODDS, _STARTING_LOG_ODDS = -2.0, 0.0  # to carry a track on, and to start one
-_MOVER_SIGMA_M, _HALF_THICKNESS_M = 0.14, 0.13
+_VAGUE_SIGMA_M = 0.18  # of a mover, or of a body that is hardly recognised
+_HALF_THICKNESS_M = 0.13
+_WEAK_FOLLOWING_S = 1.0  # for longer, weak observations would lead a track off over the furniture
 _SAME_THING_M = 0.65  # a mover this near to a person is their arm, bag or cart
 _SAME_PLACE_M = 0.3
 _CLOSE_M = 1.2
@@ -66,9 +68,9 @@ class World:
     ) -> Update:
         """Without a `view`, no place is ever seen to be free."""
         lag = self._advance(stamp)
-        sight = self._locate(mount, None if observations.blind_reason else view, camera, lag)
+        sight = self._locate(mount, view, bool(observations.blind_reason), camera, lag)
         threshold = _log_odds(min_score)
-        measurements = self._measure(observations, sight, min(threshold, _WEAKEST_LOG_ODDS))
+        measurements = self._measure(observations, sight, threshold)
         observed = self._observe(measurements, sight, threshold, lag)
         followed = self._follow_movers(sight, list(observed.values()), threshold, lag)
         self._remember(sight, {*observed.values(), *followed})
@@ -87,7 +89,7 @@ class World:
                 track.motion.predict(self._clock.now - before)
         return lag
 
-    def _locate(self, mount: Mount, view: View | None, camera: int, lag: float) -> Sight:
+    def _locate(self, mount: Mount, view: View | None, is_blind: bool, camera: int, lag: float) -> Sight:
         time = self._clock.now - (lag if lag > 0 else 0)
         earlier, self._mounts[camera] = self._mounts.get(camera), mount
         if mount.pose:
@@ -103,23 +105,22 @@ class World:
         if mount.pose and (correction := self._odometry.record(time, robot)):
             self._move(correction, since=known_at + _STEP_S)
         floor = None if mount.floor_source == "unknown" else float(robot.translation[2])
-        return Sight(camera, pose, floor, view, is_anchored=mount.pose is not None)
+        return Sight(camera, pose, floor, view, is_blind, is_anchored=mount.pose is not None)
 
     def _move(self, change: Pose, since: float = -math.inf) -> None:
         for track in self._tracks:
             if track.measured_at > since:
                 track.move(change)
 
-    def _measure(self, observations: Observations, sight: Sight, weakest: float) -> list[Measurement]:
-        count = int(np.count_nonzero(observations.log_odds >= weakest))
-        offsets = observations.positions[:count] @ sight.pose.rotation.T
-        sigmas = observations.sigmas(count)
-        return [
-            Measurement(offset + sight.pose.translation, measurement_covariance(offset, sigma), size, log_odds)
-            for offset, sigma, size, log_odds in zip(
-                offsets, sigmas, observations.sizes, observations.log_odds.tolist(), strict=False
-            )
-        ]
+    def _measure(self, observations: Observations, sight: Sight, threshold: float) -> list[Measurement]:
+        measurements = []
+        for row, log_odds in enumerate(observations.log_odds.tolist()):
+            if log_odds < min(threshold, _WEAKEST_LOG_ODDS):
+                break
+            sigma = observations.sigma(row) if log_odds >= threshold else _VAGUE_SIGMA_M
+            position = sight.pose.apply(observations.positions[row])
+            measurements.append(_measurement(position, sigma, observations.sizes[row], log_odds, sight))
+        return measurements
 
     def _observe(self, measurements: list[Measurement], sight: Sight, threshold: float, lag: float) -> dict[int, Track]:
         """The track of each measurement that has one. Those that reach the threshold choose first."""
@@ -128,21 +129,28 @@ class World:
         for is_strong in (True, False):
             rows = [row for row, log_odds in enumerate(odds) if (log_odds >= threshold) == is_strong]
             free = [track for track in self._tracks if track not in observed.values()]
+            if not is_strong:
+                free = [track for track in free if self._clock.now - track.trusted_at < _WEAK_FOLLOWING_S]
             matches = match([measurements[row] for row in rows], free)
             for index, row in enumerate(rows):
-                if index in matches or is_strong or odds[row] >= _STARTING_LOG_ODDS:
+                if index in matches or is_strong or self._is_new(measurements[row]):
                     observed[row] = self._apply(measurements[row], matches.get(index), sight, threshold, lag)
         return observed
+
+    def _is_new(self, weak: Measurement) -> bool:
+        """Whether it is worth a track, and no glimpse of somebody who has one."""
+        if weak.log_odds is None or weak.log_odds < _STARTING_LOG_ODDS:
+            return False
+        known = (place for track in self._tracks if track.is_present for place in track.snapshot().places)
+        return all(math.dist(weak.position[:2], place[:2]) > _SAME_THING_M for place in known)
 
     def _apply(
         self, measurement: Measurement, track: Track | None, sight: Sight, threshold: float, lag: float
     ) -> Track:
         if track is None:
             self._tracks.append(track := Track(measurement, self._clock.now))
-        elif lag == 0:
-            track.motion.correct(measurement.position, measurement.covariance)
-        elif lag > 0:
-            track.motion.correct(measurement.position + track.motion.velocity * lag, measurement.covariance)
+        elif lag >= 0:
+            track.correct(measurement, self._clock.now, lag)
         track.observe(measurement, sight, self._clock.now, threshold)
         return track
 
@@ -159,7 +167,7 @@ class World:
             offset = centre - sight.pose.translation
             centre = centre + offset * (1, 1, 0) * (_HALF_THICKNESS_M / np.linalg.norm(offset))
             if all(math.dist(centre[:2], other.position[:2]) > _SAME_THING_M for other in unexplained):
-                unexplained.append(Measurement(centre, measurement_covariance(offset, _MOVER_SIGMA_M), size, None))
+                unexplained.append(_measurement(centre, _VAGUE_SIGMA_M, size, None, sight))
         matches = match(unexplained, [track for track in self._tracks if track not in observed])
         followed = [self._apply(m, matches.get(row), sight, threshold, lag) for row, m in enumerate(unexplained)]
         for track in (*observed, *followed):
@@ -208,6 +216,11 @@ class World:
                     if is_here and place.watched_at == self._clock.now and distance_to(sight, place.centre) < _CLOSE_M:
                         return True
         return False
+
+
+def _measurement(position: np.ndarray, sigma: float, size: np.ndarray, log_odds: float | None, sight: Sight) -> Measurement:
+    covariance = measurement_covariance(position - sight.pose.translation, sigma)
+    return Measurement(position, covariance, size, log_odds, sight.cuts(position, size[0]))
 
 
 def _log_odds(score: float) -> float:
