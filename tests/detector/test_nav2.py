@@ -103,3 +103,12 @@ def test_merging_keeps_the_robots_own_layers_and_inflates_people():
     assert merged["collision_monitor"]["ros__parameters"]["observation_sources"] == ["scan", "people", "blind"]
     with pytest.raises(InputError, match="local_costmap"):
         merge_parameters({}, EXAMPLE)
+
+
+def test_only_people_and_blindness_fire_the_stop_zone():
+    own = {
+        "local_costmap": {"local_costmap": {"ros__parameters": {"plugins": []}}},
+        "collision_monitor": {"ros__parameters": {"observation_sources": ["scan"]}},
+    }
+    monitor = merge_parameters(own, EXAMPLE)["collision_monitor"]["ros__parameters"]
+    assert monitor["people_stop"]["sources_names"] == ["people", "blind"]

@@ -1,7 +1,7 @@
 """Simulated video: a robot's camera on the move, with exact tracks."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,7 @@ from psgan_augmentor.render.postures import gait
 from psgan_augmentor.render.raster import Canvas
 from psgan_augmentor.render.sensors import Sensor
 
-from .cast import Actor
+from .cast import Actor, random_actor
 from .furniture import FURNITURE
 from .labels import annotate
 from .scenes import Lens, Stage
@@ -41,6 +41,12 @@ class Walker:
 
 
 @dataclass(frozen=True, eq=False)
+class Bystander:
+    actor: Actor
+    place: Pose
+
+
+@dataclass(frozen=True, eq=False)
 class Clip:
     lens: Lens
     sensor: Sensor
@@ -48,6 +54,7 @@ class Clip:
     camera_at: Callable[[float], Pose]
     walkers: list[Walker]
     seconds: float
+    bystanders: Sequence[Bystander] = ()
 
     def frames(
         self, rate: float, rng: Generator, intensity: bool = False
@@ -59,6 +66,8 @@ class Clip:
             canvas.draw(self.room)
             for walker in self.walkers:
                 stage.put(*walker.at(time))
+            for bystander in self.bystanders:
+                stage.put(bystander.actor, bystander.place)
             depth = self.sensor.measure(canvas, rng)
             grey = self.sensor.photograph(canvas, rng) if intensity else None
             frame = Frame(depth, camera, grey, START_NS + round(time * 1e9), FRAME_ID, pose=canvas.pose)
@@ -99,6 +108,13 @@ def crossing(lens: Lens, rng: Generator, people: int = 3) -> Clip:
 def empty_drive(lens: Lens, rng: Generator) -> Clip:
     """Half a minute through a furnished room with nobody in it."""
     return Clip(lens, Sensor.random(lens.kind, rng), hall(20, 1.4, 45, rng), _driving(0.55, 0.45, rng), [], seconds=30)
+
+
+def past_bystanders(lens: Lens, rng: Generator) -> Clip:
+    """A drive past people of every posture, who keep still."""
+    places = [Pose.on_floor(x, (-1) ** x * rng.uniform(0.9, 1.8), rng.uniform(0, 2 * np.pi)) for x in range(3, 11)]
+    people = [Bystander(random_actor(rng), place) for place in places]
+    return Clip(lens, Sensor.random(lens.kind, rng), hall(12, 4.6, 20, rng), _driving(0.55, 0.45, rng), [], 16, people)
 
 
 def approach(lens: Lens, rng: Generator, child: bool = False) -> Clip:

@@ -23,7 +23,9 @@ def obstacle_points(report: Report) -> np.ndarray:
     to_output = report.world_to_output
     clouds = [np.empty(0, POINT)]
     for track in report.tracks:
-        points = np.concatenate([_cylinder(*place, track.size, report) for place in zip(track.places, track.slacks, strict=True)])
+        points = np.concatenate(
+            [_cylinder(*place, track.size, report) for place in zip(track.places, track.slacks, strict=True)]
+        )
         clouds.append(as_cloud(to_output.apply(points), track.id, to_output.rotation @ track.velocity))
     return np.concatenate(clouds)
 

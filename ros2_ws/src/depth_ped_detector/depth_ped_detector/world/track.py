@@ -13,15 +13,15 @@ from .sight import Sight
 
 MEMORY_S = 2.0  # how long somebody whose place was seen free keeps their id
 # Neighbouring frames share their mistakes, so older evidence counts for less, and the sum has a cap.
-_EVIDENCE_KEPT, _EVIDENCE_CAP, _MISSED_LOG_ODDS = 0.6, 6.0, -1.0
-_SURE_MARGIN = math.log(9)  # over the threshold: a score of 0.973 at the default
-_NO_WAIT_M = 2.5
+_EVIDENCE_KEPT, _EVIDENCE_CAP, _MISSED_LOG_ODDS = 0.8, 6.0, -1.0
+_NO_WAIT_M, _NEAR_M = 1.5, 2.5
+_EVIDENCE_MARGIN, _SURE_MARGIN = math.log(9), 3.6  # over the threshold: 0.973 and 0.993 at the default
 # Being held in mind is earned by being recognised, which is what keeps a false alarm from lasting.
 _FIRST_HOLD_S, _HOLD_FOR_A_SECOND, _LONGEST_HOLD_S, _MOVER_HOLD_S = 0.7, 20.0, 60.0, 30.0
 _SPENDING = {Seen.PLAINLY_FILLED: 10.0, Seen.HIDDEN: 3.0}  # seconds of it for each second; elsewhere 1
 _MOVING_FRAMES, _SLOWEST_MOVER = 3, 0.2
 _SIGHT_LASTS_S = 0.5  # of a camera that has gone silent
-_LONGEST_STEP_S = 0.25
+_LONGEST_STEP_S, _WEAK_FOLLOWING_S = 0.25, 1.0
 _SETTLED_CORRECTIONS, _COASTING_S, _BODY_M, _PACE_S = 5, 3.0, 0.6, 0.4
 
 
@@ -34,6 +34,7 @@ class Measurement:
     size: np.ndarray  # width and height
     log_odds: float | None  # None for something that only moves
     is_cut: bool = False  # by the side of the view, which shifts its centre
+    is_moving: bool = False  # whether it fills space that was free a moment ago
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +79,7 @@ class Track:
         self._stature = 0.0  # near the camera only the legs may show
         self._pace = np.zeros(3)  # the velocity over the last few steps, which foretells more than the present one
         self._corrections, self._corrected_at = 0, time
-        self.trusted_at = time  # when it was last recognised, or seen to move
+        self._trusted_at = time  # when it was last recognised, or seen to move
 
     def correct(self, measurement: Measurement, time: float, lag: float) -> None:
         """The measurement was made `lag` seconds before `time`."""
@@ -98,19 +99,19 @@ class Track:
         self.latest, self.measured_at, self.places = measurement, time, None
         if not measurement.is_cut:
             height = measurement.size[1]
-            is_whole = distance_to(sight, measurement.position) > _NO_WAIT_M
+            is_whole = distance_to(sight, measurement.position) > _NEAR_M
             self._stature = height if is_whole else max(self._stature, height)
         self._measured_by[sight.camera] = time
         self._scores.pop(sight.camera, None)
+        self._note_motion(measurement.is_moving)
         log_odds = measurement.log_odds
         self._add_evidence(_MISSED_LOG_ODDS if log_odds is None else log_odds)
-        if log_odds is None or log_odds >= threshold:
-            self.trusted_at = time
+        if measurement.is_moving or log_odds is None or log_odds >= threshold:
+            self._trusted_at = time
         if log_odds is None:
             return
-        is_near = distance_to(sight, measurement.position) < _NO_WAIT_M
-        needed = threshold if is_near or self.moves_by_itself else threshold + _SURE_MARGIN
-        self.is_person |= log_odds >= needed or (self.evidence >= threshold + _SURE_MARGIN and log_odds >= threshold)
+        is_near = distance_to(sight, measurement.position) < _NEAR_M
+        self.is_person |= log_odds >= threshold and self._convinces(log_odds, sight, threshold)
         best = log_odds if log_odds >= threshold else self.evidence
         if self.is_person and best >= threshold:
             self._scores[sight.camera] = _chance(best)
@@ -120,7 +121,13 @@ class Track:
         elif not self._scores:
             self._spend(elapsed, Seen.FILLED if is_near else Seen.PLAINLY_FILLED, is_near)
 
-    def note_motion(self, is_moving: bool) -> None:
+    def _convinces(self, log_odds: float, sight: Sight, threshold: float) -> bool:
+        """Only a newcomer who is doubtful, keeps still and isn't close has to wait, since most of those are things."""
+        if self.latest.is_moving or self.moves_by_itself or distance_to(sight, self.latest.position) < _NO_WAIT_M:
+            return True
+        return log_odds >= threshold + _SURE_MARGIN or self.evidence >= threshold + _EVIDENCE_MARGIN
+
+    def _note_motion(self, is_moving: bool) -> None:
         self._moving_frames = self._moving_frames + 1 if is_moving else max(self._moving_frames - 1, 0)
         if self._moving_frames >= _MOVING_FRAMES and math.hypot(*self.motion.velocity[:2]) > _SLOWEST_MOVER:
             self._moving_frames, self.moves_by_itself = _MOVING_FRAMES, True
@@ -170,6 +177,10 @@ class Track:
         """None unless that camera's newest frame shows a person."""
         return self._scores.get(camera)
 
+    def is_fresh(self, time: float) -> bool:
+        """Whether weak observations may carry it on. For longer, they would lead it off over the furniture."""
+        return time - self._trusted_at < _WEAK_FOLLOWING_S
+
     def is_over(self, time: float) -> bool:
         return not self.is_present and time - self.measured_at > (MEMORY_S if self.is_reportable else _SIGHT_LASTS_S)
 
@@ -185,7 +196,9 @@ class Track:
             places, slacks = position[None], np.zeros(1)
         score = max(self._scores.values(), default=_chance(self.evidence))
         covariance = self.motion.position_covariance
-        return Tracked(self.id, position, velocity, covariance, self.latest.size, score, places, slacks, bool(self._scores))
+        return Tracked(
+            self.id, position, velocity, covariance, self.latest.size, score, places, slacks, bool(self._scores)
+        )
 
     def _elapsed(self, time: float) -> float:
         elapsed, self._counted_at = time - self._counted_at, time

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,10 +21,9 @@ from .places import distance_to
 from .sight import Sight
 from .track import Measurement, Track, Tracked
 
-_WEAKEST_LOG_ODDS, _STARTING_LOG_ODDS = -2.0, 0.0  # to carry a track on, and to start one
+_WEAKEST_LOG_ODDS = -4.0  # low scores count against a thing that later has a lucky frame
 _VAGUE_SIGMA_M = 0.18  # of a mover, or of a body that is hardly recognised
 _HALF_THICKNESS_M = 0.13
-_WEAK_FOLLOWING_S = 1.0  # for longer, weak observations would lead a track off over the furniture
 _SAME_THING_M = 0.65  # a mover this near to a person is their arm, bag or cart
 _SAME_PLACE_M = 0.3
 _CLOSE_M = 1.2
@@ -70,10 +69,9 @@ class World:
         lag = self._advance(stamp)
         sight = self._locate(mount, view, bool(observations.blind_reason), camera, lag)
         threshold = _log_odds(min_score)
-        measurements = self._measure(observations, sight, threshold)
-        observed = self._observe(measurements, sight, threshold, lag)
-        followed = self._follow_movers(sight, list(observed.values()), threshold, lag)
-        self._remember(sight, {*observed.values(), *followed})
+        measurements, movers = self._with_movers(self._measure(observations, sight, threshold), sight)
+        observed = self._observe(measurements + movers, sight, threshold, lag)
+        self._remember(sight, set(observed.values()))
         people = self._people(observations, observed, sight)
         return Update(people, [track.snapshot() for track in self._tracks if track.is_present], sight)
 
@@ -123,26 +121,26 @@ class World:
         return measurements
 
     def _observe(self, measurements: list[Measurement], sight: Sight, threshold: float, lag: float) -> dict[int, Track]:
-        """The track of each measurement that has one. Those that reach the threshold choose first."""
+        """The track of each measurement that has one. The recognised choose first, then the moving, then the rest."""
+        recognised, moving, weak = list[int](), list[int](), list[int]()
+        for row, measurement in enumerate(measurements):
+            is_recognised = measurement.log_odds is not None and measurement.log_odds >= threshold
+            (recognised if is_recognised else moving if measurement.is_moving else weak).append(row)
         observed: dict[int, Track] = {}
-        odds = [-math.inf if m.log_odds is None else m.log_odds for m in measurements]
-        for is_strong in (True, False):
-            rows = [row for row, log_odds in enumerate(odds) if (log_odds >= threshold) == is_strong]
+        for rows in filter(None, (recognised, moving, weak)):
             free = [track for track in self._tracks if track not in observed.values()]
-            if not is_strong:
-                free = [track for track in free if self._clock.now - track.trusted_at < _WEAK_FOLLOWING_S]
+            if rows is weak:
+                free = [track for track in free if not track.is_reportable or track.is_fresh(self._clock.now)]
             matches = match([measurements[row] for row in rows], free)
             for index, row in enumerate(rows):
-                if index in matches or is_strong or self._is_new(measurements[row]):
+                if index in matches or rows is recognised or not self._is_glimpse(measurements[row]):
                     observed[row] = self._apply(measurements[row], matches.get(index), sight, threshold, lag)
         return observed
 
-    def _is_new(self, weak: Measurement) -> bool:
-        """Whether it is worth a track, and no glimpse of somebody who has one."""
-        if weak.log_odds is None or weak.log_odds < _STARTING_LOG_ODDS:
-            return False
+    def _is_glimpse(self, measurement: Measurement) -> bool:
+        """Whether an unrecognised measurement may be a part of somebody who has a track."""
         known = (place for track in self._tracks if track.is_present for place in track.snapshot().places)
-        return all(math.dist(weak.position[:2], place[:2]) > _SAME_THING_M for place in known)
+        return any(math.dist(measurement.position[:2], place[:2]) < _SAME_THING_M for place in known)
 
     def _apply(
         self, measurement: Measurement, track: Track | None, sight: Sight, threshold: float, lag: float
@@ -154,25 +152,23 @@ class World:
         track.observe(measurement, sight, self._clock.now, threshold)
         return track
 
-    def _follow_movers(self, sight: Sight, observed: list[Track], threshold: float, lag: float) -> list[Track]:
-        """Whatever the detector says of them. Returns the tracks that only their motion shows."""
+    def _with_movers(
+        self, measurements: list[Measurement], sight: Sight
+    ) -> tuple[list[Measurement], list[Measurement]]:
+        """The detector's measurements, marked where they move, and whatever else moves."""
         centres, sizes = self._movers[sight.camera].find(sight, self._clock.now)
-        moving: set[Track] = set()
-        unexplained: list[Measurement] = []
+        marked, others = list(measurements), list[Measurement]()
         for centre, size in zip(centres, sizes, strict=True):
-            gaps = [math.dist(centre[:2], track.latest.position[:2]) for track in observed]
+            gaps = [math.dist(centre[:2], measurement.position[:2]) for measurement in marked]
             if gaps and min(gaps) < _SAME_THING_M:
-                moving.add(observed[gaps.index(min(gaps))])
+                row = gaps.index(min(gaps))
+                marked[row] = replace(marked[row], is_moving=True)
                 continue
             offset = centre - sight.pose.translation
             centre = centre + offset * (1, 1, 0) * (_HALF_THICKNESS_M / np.linalg.norm(offset))
-            if all(math.dist(centre[:2], other.position[:2]) > _SAME_THING_M for other in unexplained):
-                unexplained.append(_measurement(centre, _VAGUE_SIGMA_M, size, None, sight))
-        matches = match(unexplained, [track for track in self._tracks if track not in observed])
-        followed = [self._apply(m, matches.get(row), sight, threshold, lag) for row, m in enumerate(unexplained)]
-        for track in (*observed, *followed):
-            track.note_motion(track in moving or track in followed)
-        return followed
+            if all(math.dist(centre[:2], other.position[:2]) > _SAME_THING_M for other in others):
+                others.append(replace(_measurement(centre, _VAGUE_SIGMA_M, size, None, sight), is_moving=True))
+        return marked, others
 
     def _remember(self, sight: Sight, measured: set[Track]) -> None:
         now = self._clock.now
@@ -218,7 +214,9 @@ class World:
         return False
 
 
-def _measurement(position: np.ndarray, sigma: float, size: np.ndarray, log_odds: float | None, sight: Sight) -> Measurement:
+def _measurement(
+    position: np.ndarray, sigma: float, size: np.ndarray, log_odds: float | None, sight: Sight
+) -> Measurement:
     covariance = measurement_covariance(position - sight.pose.translation, sigma)
     return Measurement(position, covariance, size, log_odds, sight.cuts(position, size[0]))
 
