@@ -46,7 +46,7 @@ class Feed:
         # A unit that the user has stated is not doubted, which is the way out for a very high mount.
         scale = None if settings.depth_unit else self._scale
         observations = self._detector.observe(view, scale, settings.is_noiseless)
-        self._orientation.note(observations.log_odds)
+        self._orientation.note(observations.best)
         frozen = "" if settings.is_noiseless else self._freezing.fault(view, timeout)
         if not observations.blind_reason and (problem := frozen or mount.problem):
             observations = replace(observations, blind_reason=problem)
@@ -123,8 +123,11 @@ def warm_up(detector: Detector) -> None:
     camera = Intrinsics(64, 64, 32, 32)
     view = View.of(Frame.of(np.full((64, 64), 2.0), camera))
     mount = Mount(Pose.from_mount(1, 0), Pose.from_mount(1, 0), None, Pose.identity(), 0, "tf")
-    somebody = Observations(np.ones((1, 4)), np.ones(1), np.array([[0.0, 0, 3]]), np.ones((1, 2)))
+    somebody = Observations(np.ones((1, 4)), np.full(1, 9.0), np.array([[0.0, 0, 3]]), np.ones((1, 2)))
     world = World()
     world.update(somebody, 0.0, mount, view)
-    world.update(Observations.none(), 0.5, mount, view)
+    world.update(somebody, 0.1, mount, view)
+    nearer = np.full((64, 64), 2.0)
+    nearer[16:48, 24:40] = 1
+    world.update(Observations.none(), 0.5, mount, View.of(Frame.of(nearer, camera)))
     CloudProjector().project((np.ones((1, 1), np.float32),) * 3)

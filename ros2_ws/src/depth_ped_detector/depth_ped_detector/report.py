@@ -8,7 +8,7 @@ from functools import cached_property
 from .detect.people import People
 from .geometry.pose import Pose
 from .sensing.frame import Frame
-from .world.track import Tracked
+from .world.tracked import Tracked
 
 
 @dataclass(frozen=True, eq=False)

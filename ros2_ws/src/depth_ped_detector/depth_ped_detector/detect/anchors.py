@@ -50,11 +50,15 @@ def _find_anchors(metres: np.ndarray, fx: float, fy: float) -> np.ndarray:
     outline = _mark_outline(metres, fy)
     taken = np.zeros((rows, columns), np.bool_)
     anchors = np.empty((rows * columns // 8, 3), np.float32)
-    count = 0
+    listed, count = np.empty(columns + 1, np.int64), 0
     # From the top down, so that a head claims its surroundings before the shoulders can.
     for row in range(rows - 2):
-        for column in range(columns):
-            if not outline[row, column] or taken[row, column] or count == len(anchors):
+        marks, marked = outline[row].view(np.uint8), 0
+        for column in range(columns):  # listed without a branch, since few cells are marked
+            listed[marked] = column
+            marked += marks[column]
+        for column in listed[:marked]:
+            if taken[row, column] or count == len(anchors):
                 continue
             edge_z = metres[row, column]
             probe = min(row + max(round(PROBE_M * fy / edge_z), 1), rows - 1)

@@ -18,12 +18,14 @@ _CLEAR_GATE_MARGIN, _SCREEN_FLOOR, _PROMISING = 2.0, -2.3, 2.0  # logits
 
 def pass_gate(gate: Gate, view: View, anchors: np.ndarray) -> tuple[np.ndarray, int]:
     """Indices of the anchors that are worth a closer look, best first, and how many of them clearly are."""
-    # The nearest matter most.
-    rows = np.argsort(anchors[:, DEPTH])[:MAX_GATED] if len(anchors) > MAX_GATED else np.arange(len(anchors))
-    margins = np.zeros(len(anchors), np.float32)
-    for start in range(0, len(rows), _GATE_BATCH):
-        batch = rows[start : start + _GATE_BATCH]
-        margins[batch] = gate.margins(features.coarse_hdd(view, anchors[batch]), len(batch))
+    if len(anchors) > MAX_GATED:  # the nearest matter most
+        nearest = np.argsort(anchors[:, DEPTH])[:MAX_GATED]
+        rows, clear = pass_gate(gate, view, anchors[nearest])
+        return nearest[rows], clear
+    margins = np.empty(len(anchors), np.float32)
+    for start in range(0, len(anchors), _GATE_BATCH):
+        batch = anchors[start : start + _GATE_BATCH]
+        margins[start : start + _GATE_BATCH] = gate.margins(features.coarse_hdd(view, batch), len(batch))
     rows = strongest(anchors, margins, 0.0, view.camera.fx, view.camera.fy, _GATE_SPACING_M, MAX_SCREENED)
     return rows, int(np.count_nonzero(margins[rows] > _CLEAR_GATE_MARGIN))
 

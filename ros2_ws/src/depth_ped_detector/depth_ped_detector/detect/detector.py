@@ -16,7 +16,7 @@ from ..sensing.images import as_grey, check_intensity
 from ..sensing.readings import as_millimetres
 from ..sensing.view import View
 from ..settings import Settings
-from . import features
+from . import bodies, features
 from .evidence import observe
 from .model import Model
 from .observations import Observations
@@ -79,6 +79,7 @@ class Detector:
         self.detect(metres, camera)
         view = View.of(Frame(as_millimetres(as_millimetres(metres), unit=0.002), camera))
         anchors = np.array([[32, 32, 2]], np.float32)
+        bodies.locate(view.grid, np.ones((1, 5)))
         picture_fault(view)
         ScaleWatch(self.model).fault(view, Observations.none())
         self.model.gate.margins(features.coarse_hdd(view, anchors), 1)

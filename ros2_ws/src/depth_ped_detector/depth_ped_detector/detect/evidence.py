@@ -45,6 +45,8 @@ def gather_evidence(model: Model, view: View, anchors: np.ndarray) -> tuple[np.n
 
 def observe(model: Model, view: View) -> Observations:
     found, evidence = gather_evidence(model, view, propose(view.grid))
+    if not len(found):
+        return Observations.none()
     log_odds = evidence @ model.calibration
     order = np.argsort(-log_odds)
     boxes, positions, sizes = bodies.locate(view.grid, found[order])

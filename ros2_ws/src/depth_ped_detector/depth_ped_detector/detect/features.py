@@ -16,7 +16,7 @@ FINE_LENGTH = HDD.length(len(windows.FINE.ys), len(windows.FINE.xs))
 def coarse_hdd(view: View, anchors: np.ndarray) -> np.ndarray:
     """In lanes, for the gate. From the grid, which is as fine as these windows and stays in the cache."""
     grid = view.grid
-    places = windows.place(grid.cells(anchors), grid.camera)
+    places = windows.place(anchors, view.camera, grid.to_cells)
     return COARSE_HDD.of_lanes(windows.depth_windows(grid.millimetres, anchors, places, windows.COARSE))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +30,11 @@ class Observations:
     @property
     def scores(self) -> np.ndarray:
         return np.asarray(0.5 + 0.5 * np.tanh(self.log_odds / 2))
+
+    @property
+    def best(self) -> float:
+        """The highest log odds."""
+        return float(self.log_odds[0]) if len(self) else -math.inf
 
     def sigma(self, row: int) -> float:
         """How far, in metres, a centre may lie from its body's own."""

@@ -37,7 +37,7 @@ class ScaleWatch:
         stamp = view.frame.stamp
         if abs(stamp - self._found_at) > _MEMORY_S:
             self._fault = ""
-        if (observations.log_odds > _SOMEBODY).any():
+        if observations.best > _SOMEBODY:
             self._fault = ""
         elif not 0 <= stamp - self._checked_at < _CHECK_S:
             self._checked_at = stamp
@@ -58,7 +58,7 @@ def _scale_fault(model: Model, view: View) -> str:
             break
         frame = replace(view.frame, depth=as_millimetres(view.frame.depth, unit), intensity=None)
         shrunk = View.of(frame, view.upright.roll)
-        if observe(model, shrunk).log_odds.max(initial=0) > _SURE:
+        if observe(model, shrunk).best > _SURE:
             return f"people appear several times too large, {_VERDICT}"
         mount = fit_floor(shrunk.grid.millimetres, shrunk.grid.camera)
         if mount and (height := mount.translation[2] / (1000 * unit)) > _HIGHEST_MOUNT_M:

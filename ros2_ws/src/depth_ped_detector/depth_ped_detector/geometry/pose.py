@@ -33,10 +33,10 @@ class Pose:
     @classmethod
     def from_mount(cls, height: float, pitch: float, roll: float = 0.0) -> Pose:
         """A camera `height` m above the origin, looking along x and `pitch` radians down."""
-        forward = np.array([math.cos(pitch), 0, -math.sin(pitch)])
-        level_right = np.array([0.0, -1, 0])
-        right = math.cos(roll) * level_right + math.sin(roll) * np.cross(forward, level_right)
-        return cls(np.column_stack([right, np.cross(forward, right), forward]), np.array([0.0, 0, height]))
+        down, level = math.sin(pitch), math.cos(pitch)
+        cos, sin = math.cos(roll), math.sin(roll)
+        rotation = [[-sin * down, -cos * down, level], [-cos, sin, 0], [-sin * level, -cos * level, -down]]
+        return cls(np.array(rotation), np.array([0.0, 0, height]))
 
     @classmethod
     def on_floor(cls, x: float, y: float, yaw: float) -> Pose:
@@ -46,7 +46,7 @@ class Pose:
     @classmethod
     def from_up(cls, up: Sequence[float] | np.ndarray, height: float = 0.0) -> Pose:
         """The mount of a camera that sees up in this direction of its optical frame."""
-        x, y, z = up
+        x, y, z = map(float, up)
         return cls.from_mount(height, math.atan2(-z, math.hypot(x, y)), math.atan2(-x, -y) if x or y else 0)
 
     @property

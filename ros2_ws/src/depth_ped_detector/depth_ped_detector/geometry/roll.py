@@ -20,7 +20,7 @@ _STEEPEST_DEGREES = 80  # looking along up, any roll is as good as another
 def roll_of(up: Sequence[float] | np.ndarray) -> int:
     """Whole degrees from 0 to 359, for this direction of up in the optical frame."""
     try:
-        x, y, z = map(float, up)
+        x, y, z = map(float, up.tolist() if isinstance(up, np.ndarray) else up)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"up must be three numbers, got {up!r}") from error
     if not 0 < math.hypot(x, y, z) < math.inf:

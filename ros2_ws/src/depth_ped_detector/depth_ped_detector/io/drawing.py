@@ -6,7 +6,7 @@ import numpy as np
 from ..detect.people import People
 from ..report import Report
 from ..sensing.frame import Frame
-from ..world.track import Tracked
+from ..world.tracked import Tracked
 
 WHITE, RED, AMBER = (255, 255, 255), (60, 60, 255), (0, 200, 255)
 _FULL_SCALE_MM = 8000

@@ -12,7 +12,7 @@ import numpy as np
 from ..geometry.pose import Pose
 from ..report import Report
 from ..sensing.frame import Frame
-from ..world.track import Tracked
+from ..world.tracked import Tracked
 from .drawing import draw_report
 from .obstacles import POINT, clearing_points, obstacle_points
 

@@ -42,18 +42,15 @@ def _survey(
     # Down each column, counting only cells in view: where the last surface is, and how far away.
     last_surface, last_depth = np.zeros(columns, np.int32), np.zeros(columns, np.float32)
     for row in range(1, rows):
-        here, above, code, inside = metres[row], metres[row - 1], codes[row], in_view[row]
+        _count_codes(codes[row], in_view[row], length, beyond, too_near)
+        here, above = metres[row], metres[row - 1]
         for column in range(columns):
-            length[column] += inside[column]
-            beyond[column] += inside[column] & (code[column] == BEYOND_RANGE)
-            too_near[column] += inside[column] & (code[column] == TOO_NEAR)
-        for column in range(columns):
-            z = here[column]
+            z, cells = here[column], length[column]
             valid = z > np.float32(TOO_NEAR_M)
             on_surface = valid & (abs(z - above[column]) < np.float32(0.06) * z)
             seen[column] += valid
             smooth[column] += on_surface
-            last_surface[column] = length[column] if on_surface else last_surface[column]
+            last_surface[column] = max(last_surface[column], np.int32(cells * on_surface))
             last_depth[column] = z if on_surface else last_depth[column]
     judged = np.flatnonzero(length >= _SHORTEST_COLUMN * length.max())
     has_hole = _has_tall_hole(judged, length, smooth + beyond, last_surface, last_depth, least)
@@ -61,6 +58,19 @@ def _survey(
     # A mask over nearly everything must not make the rest pass for a whole view.
     cells = max(int(length.sum()), metres.size // 4)
     return seen.sum() / cells, smooth.sum() / cells, too_near.sum() / cells, has_hole
+
+
+@kernel
+def _count_codes(
+    codes: np.ndarray, in_view: np.ndarray, length: np.ndarray, beyond: np.ndarray, too_near: np.ndarray
+) -> None:
+    """Adds one row to each column's counts."""
+    inside = in_view.view(np.uint8)  # booleans don't vectorise
+    for column in range(len(codes)):
+        code, counts = np.int32(codes[column]), np.int32(inside[column])
+        length[column] += counts
+        beyond[column] += counts if code == np.int32(BEYOND_RANGE) else np.int32(0)
+        too_near[column] += counts if code == np.int32(TOO_NEAR) else np.int32(0)
 
 
 @kernel
@@ -108,9 +118,12 @@ def _rimmed_rows(metres: np.ndarray, in_view: np.ndarray, least: float) -> int:
     """How many rows have a hole at least this wide between two near readings."""
     count = 0
     for row in range(metres.shape[0]):
-        rim = -1
-        for column in range(metres.shape[1]):
-            z = metres[row, column]
+        rim, depths = -1, metres[row]
+        near = np.int32(0)
+        for column in range(len(depths)):
+            near += (depths[column] > np.float32(TOO_NEAR_M)) & (depths[column] < np.float32(_RIM_M))
+        for column in range(len(depths) if near > 1 else 0):
+            z = depths[column]
             if z >= _RIM_M or not in_view[row, column]:
                 rim = -1
             elif z > TOO_NEAR_M:

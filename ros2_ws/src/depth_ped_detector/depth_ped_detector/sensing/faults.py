@@ -1,12 +1,13 @@
 """Frames that no working, rightly described camera gives."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
 from ..geometry.camera import Intrinsics
 from ..kernels.compiler import kernel
-from .readings import MAX_READING_MM, is_reading
+from .readings import BEYOND_RANGE, OUTSIDE, is_reading
 from .view import View
 
 _NARROWEST_DEGREES, _WIDEST_DEGREES = 5, 160
@@ -15,6 +16,7 @@ _MAX_CUT_SHARE = 0.12  # of the rows: registration to a colour camera empties fe
 _BUSY_ROW_SHARE = 0.35  # of a row's pixels
 
 
+@lru_cache(maxsize=16)
 def calibration_fault(camera: Intrinsics, shape: tuple[int, ...], is_cropped: bool = False) -> str:
     """Empty if the calibration could be that of an image of this shape."""
     height, width = shape
@@ -62,26 +64,30 @@ def _only_value(metres: np.ndarray) -> float:
 @kernel
 def _cut_row(depth: np.ndarray, least: int) -> int:
     """Where a band of `least` rows of one value meets a row of readings. 0 if nowhere."""
-    start = 0
-    for end in range(len(depth) + 1):
-        if end < len(depth) and _is_filled(depth[end], depth[start, 0]):
+    # Such a band holds one of these rows.
+    for row in range(least // 2, len(depth), least):
+        filler, start, end = depth[row, 0], row, row + 1
+        if filler in (BEYOND_RANGE, OUTSIDE) or not _is_filled(depth[row], filler):
             continue
-        if end - start >= least and depth[start, 0] <= MAX_READING_MM:
-            if start > least and _is_cut(depth[start - 1], depth[start - least], depth[start, 0]):
-                return start
-            if end + least < len(depth) and _is_cut(depth[end], depth[end + least], depth[start, 0]):
-                return end
-        start = end if end < len(depth) and _is_filled(depth[end], depth[end, 0]) else min(end + 1, len(depth) - 1)
+        while start > 0 and _is_filled(depth[start - 1], filler):
+            start -= 1
+        while end < len(depth) and _is_filled(depth[end], filler):
+            end += 1
+        if end - start < least:
+            continue
+        if start > least and _is_cut(depth[start - 1], depth[start - least], filler):
+            return start
+        if end + least < len(depth) and _is_cut(depth[end], depth[end + least], filler):
+            return end
     return 0
 
 
 @kernel
 def _is_filled(row: np.ndarray, value: int) -> bool:
-    # From the middle outwards, since the sides are often empty.
-    for column in range(len(row) // 2, -len(row) // 2, -1):  # noqa: SIM110
-        if row[column] != value:
-            return False
-    return True
+    differences = np.uint16(0)
+    for column in range(len(row)):
+        differences |= row[column] ^ value
+    return not differences
 
 
 @kernel

@@ -1,7 +1,5 @@
 """Notices a driver that sends one picture again and again, under new stamps."""
 
-import numpy as np
-
 from .view import View
 
 _FEWEST_REPEATS = 2  # a driver may repeat a frame once to keep its rate
@@ -9,14 +7,14 @@ _FEWEST_REPEATS = 2  # a driver may repeat a frame once to keep its rate
 
 class FreezeWatch:
     def __init__(self) -> None:
-        self._picture = np.empty(0)
+        self._picture = b""
         self._since = 0.0
         self._repeats = 0
 
     def fault(self, view: View, timeout: float) -> str:
         """Between two real frames, noise alone changes about a third of the pixels."""
-        picture, stamp = view.grid.millimetres, view.frame.stamp
-        if np.array_equal(picture, self._picture):
+        picture, stamp = view.grid.millimetres.tobytes(), view.frame.stamp
+        if picture == self._picture:
             self._repeats += 1
         else:
             self._picture, self._since, self._repeats = picture, stamp, 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from .readings import OUTSIDE, is_reading
 
 GRID_FOCAL = 140.0  # a head at 8 m is still three cells wide
 MAX_GRID_SIDE = 560
+Lens = tuple[float, float, float, float]  # fx, fy, cx and cy, as kernels take them
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,25 +24,40 @@ class Grid:
     in_view: np.ndarray  # false past that edge, and on the robot's own body
     camera: Intrinsics
     steps: np.ndarray  # upright pixels for each cell, in x and y
+    to_cells: np.ndarray  # (2, 3): from upright pixels, both measured from the corner
 
     @classmethod
     def thin(cls, depth: np.ndarray, upright: Upright) -> Grid:
-        (height, width), camera = upright.shape, upright.camera
-        columns = max(min(round(width * GRID_FOCAL / camera.fx), width, MAX_GRID_SIDE), 8)
-        rows = max(min(round(height * GRID_FOCAL / camera.fy), height, MAX_GRID_SIDE), 8)
-        across, down = width / columns, height / rows
-        metres, millimetres, in_view = _thin(depth, rows, columns, upright.to_pixels * (across, down, 1))
+        rows, columns, to_pixels, camera, steps, to_cells = _plan(upright)
+        metres, millimetres, in_view = _thin(depth, rows, columns, to_pixels)
         millimetres.flags.writeable = False  # as the full image is, so that the windows' kernels compile once
-        steps = np.array([across, down], np.float32)
-        return cls(metres, millimetres, in_view, camera.scaled(columns / width, rows / height), steps)
+        return cls(metres, millimetres, in_view, camera, steps, to_cells)
 
-    def cells(self, points: np.ndarray) -> np.ndarray:
-        """Rows that start with an upright pixel, as they lie in the grid."""
-        return np.asarray(_rescaled(points, 1 / float(self.steps[0]), 1 / float(self.steps[1])))
+    @property
+    def lens(self) -> Lens:
+        return self.camera.fx, self.camera.fy, self.camera.cx, self.camera.cy
 
     def pixels(self, points: np.ndarray) -> np.ndarray:
-        """The inverse of `cells`."""
+        """Rows that start with a cell's column and row, in upright pixels."""
         return np.asarray(_rescaled(points, float(self.steps[0]), float(self.steps[1])))
+
+
+@lru_cache(maxsize=64)
+def _plan(upright: Upright) -> tuple[int, int, np.ndarray, Intrinsics, np.ndarray, np.ndarray]:
+    """Rows, columns, the map from cells to the image's pixels, and the grid's last three fields."""
+    (height, width), camera = upright.shape, upright.camera
+    columns = max(min(round(width * GRID_FOCAL / camera.fx), width, MAX_GRID_SIDE), 8)
+    rows = max(min(round(height * GRID_FOCAL / camera.fy), height, MAX_GRID_SIDE), 8)
+    across, down = width / columns, height / rows
+    steps = np.array([across, down], np.float32)
+    return (
+        rows,
+        columns,
+        upright.to_pixels * (across, down, 1),
+        camera.scaled(columns / width, rows / height),
+        steps,
+        np.eye(2, 3) / (across, down, 1),
+    )
 
 
 @kernel
@@ -72,16 +89,21 @@ def _row_sources(
 @kernel
 def _thin(depth: np.ndarray, rows: int, columns: int, to_pixels: np.ndarray) -> tuple[np.ndarray, ...]:
     metres, millimetres = np.empty((rows, columns), np.float32), np.empty((rows, columns), np.uint16)
-    in_view = np.empty((rows, columns), np.bool_)
+    in_view = np.empty((rows, columns), np.uint8)  # booleans don't vectorise
     centres, corners, pixels = np.empty(columns, np.uint32), np.empty(columns, np.uint32), depth.reshape(-1)
     for row in range(rows):
         whole, scaled, inside = millimetres[row], metres[row], in_view[row]
         _row_sources(to_pixels, row, 0.0, depth.shape, corners, inside)
         _row_sources(to_pixels, row, 0.5, depth.shape, centres, inside)
-        for column in range(columns):
-            whole[column] = pixels[centres[column]] or pixels[corners[column]]
+        for column in range(np.uint64(columns)):
+            whole[column] = pixels[centres[column]]
+        for column in range(np.uint64(columns)):
+            if not whole[column]:
+                whole[column] = pixels[corners[column]]
         for column in range(columns):
             value = np.float32(whole[column])
-            inside[column] &= value != np.float32(OUTSIDE)
-            scaled[column] = value * np.float32(0.001) if inside[column] & is_reading(value) else np.float32(0)
-    return metres, millimetres, in_view
+            reading = value * np.float32(0.001) if is_reading(value) else np.float32(0)
+            scaled[column] = reading * np.float32(inside[column])
+        for column in range(columns):
+            inside[column] &= whole[column] != np.uint16(OUTSIDE)
+    return metres, millimetres, in_view.view(np.bool_)

@@ -23,6 +23,7 @@ def as_grey(intensity: np.ndarray) -> np.ndarray:
 
 def read_only(image: np.ndarray, dtype: "np.typing.DTypeLike") -> np.ndarray:
     """numba compiles again for each memory layout and write flag, so every image gets the same."""
-    view = np.require(image, dtype, ["C", "A"]).view()
+    view = np.ascontiguousarray(image, dtype)
+    view = view.view() if view.flags.aligned else view.copy()
     view.flags.writeable = False
     return view

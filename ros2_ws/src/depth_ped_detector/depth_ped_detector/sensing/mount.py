@@ -31,11 +31,12 @@ class Mount:
 
 def find_mount(frame: Frame, settings: CameraSettings, orientation: Orientation) -> Mount:
     to_header = _OPTICAL_IN_LINK if _has_x_forward(frame, settings) else _SAME
-    pose = frame.pose and frame.pose @ to_header
+    pose, in_base = (
+        given @ to_header if given and to_header is not _SAME else given for given in (frame.pose, frame.mount)
+    )
     height = settings.camera_height
     pitch, roll = math.radians(settings.camera_pitch), math.radians(settings.camera_roll)
-    if frame.mount:
-        in_base = frame.mount @ to_header
+    if in_base:
         return Mount(in_base, pose, in_base, to_header, roll_of((pose or in_base).up), "tf")
     if pose:
         above_floor = height or pose.translation[2]

@@ -5,7 +5,8 @@ stand upright in it, and by its outlines, since things have more free space abov
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,14 +16,21 @@ from ..geometry.roll import roll_of
 from .frame import Frame
 from .view import View
 
-_ROLLS = range(0, 360, 45)
+_QUARTERS, _DIAGONALS = range(0, 360, 90), range(45, 360, 90)
 _REFIT_S = 4.0  # a mount is rigid, and a fit costs as much as a detection
-_PROBE_S, _SURVEY_S = 0.5, 0.5
+_PROBE_S, _SURVEY_S = 0.6, 1.0
 # Fitted to the training rooms, as log odds.
 _PERSON_WEIGHT, _FLOOR_WEIGHT, _OUTLINE_WEIGHT = 2.0, 1.6, 3.0
 _UPRIGHT_BONUS = 4.0  # most cameras are upright
 _DOUBTFUL_PERSON, _SURE_PERSON = 1.5, 3.0  # log odds
-_SETTLING_LEAD, _SETTLING_SURVEYS = 6.0, 3
+_SETTLING_LEAD = 10.0  # summed over surveys
+
+
+@dataclass(frozen=True)
+class _Trial:
+    score: float
+    people: float
+    floor: Pose | None
 
 
 class Orientation:
@@ -31,9 +39,9 @@ class Orientation:
         self.roll = 0
         self.mount: Pose | None = None  # over the floor, once that has been in view
         self._find_people = find_people
-        self._scores: np.ndarray | None = None
+        self._scores: dict[int, float] = {}
         self._fitted_at = self._probed_at = self._surveyed_at = -math.inf
-        self._probes = self._clear_surveys = 0
+        self._probes, self._lead = 0, 0.0
         self._wants_survey = True
 
     def follow_floor(self, frame: Frame, roll: int) -> None:
@@ -46,7 +54,7 @@ class Orientation:
 
     def find(self, frame: Frame) -> None:
         """Where it isn't. Other rolls are tried now and then, until people have shown the right one."""
-        is_settled = self._clear_surveys >= _SETTLING_SURVEYS
+        is_settled = self._lead >= _SETTLING_LEAD
         # An image that was turned on weak evidence must not hide anybody for a single frame.
         pause = 0 if self.roll and not is_settled else _PROBE_S
         if (self.roll or not is_settled) and not self._wants_survey and _is_due(frame, self._probed_at, pause):
@@ -57,40 +65,50 @@ class Orientation:
             self._survey(frame)
         self.follow_floor(frame, self.roll)
 
-    def note(self, log_odds: np.ndarray) -> None:
-        """What was found at the present roll."""
-        if self._clear_surveys < _SETTLING_SURVEYS:
-            is_stuck = bool(self.roll) and self.mount is None
-            self._wants_survey |= is_stuck or bool((log_odds > _SURE_PERSON).any())
+    def note(self, best_log_odds: float) -> None:
+        """Of the people who were found at the present roll."""
+        if self._lead < _SETTLING_LEAD:
+            self._wants_survey |= best_log_odds > _SURE_PERSON or (bool(self.roll) and self.mount is None)
 
     def _survey(self, frame: Frame) -> None:
         self._wants_survey, self._surveyed_at = False, frame.stamp
-        views = [View.of(frame, roll) for roll in _ROLLS]
-        floors = [_floor(view) for view in views]
-        people = np.array([(self._find_people(view) - _DOUBTFUL_PERSON).clip(0, 4).sum() for view in views])
-        scores = _PERSON_WEIGHT * people.clip(0, 8) + _OUTLINE_WEIGHT * np.array([_tops(view) for view in views])
-        scores += _FLOOR_WEIGHT * np.array([floor is not None for floor in floors])
-        self._scores = scores if self._scores is None else (self._scores + scores) / 2
-        weighed = self._scores + _UPRIGHT_BONUS * np.array([roll == 0 for roll in _ROLLS])
-        best = int(weighed.argmax())
-        neighbours = [(best + step) % len(_ROLLS) for step in (0, -1, 1)]
-        lead = scores[best] - np.delete(scores, neighbours).max() + _UPRIGHT_BONUS * (best == 0)
-        self._clear_surveys = self._clear_surveys + 1 if people[best] and lead >= _SETTLING_LEAD else 0
+        trials = {roll: self._try(frame, roll) for roll in _QUARTERS}
+        floor = trials[best := self._best(trials)].floor
+        if not floor or roll_of(floor.up) != best:
+            trials |= {roll: self._try(frame, roll) for roll in _DIAGONALS}
+            best = self._best(trials)
+        if trials[best].people:
+            rival = max(_biased(roll, trial.score) for roll, trial in trials.items() if _apart(roll, best) > 45)
+            self._lead = max(self._lead + _biased(best, trials[best].score) - rival, 0)
 
         # People are found up to 45 degrees off, so the floor gives the exact roll.
-        fits = [floor for index in neighbours if (floor := floors[index]) and _apart(floor, _ROLLS[best]) <= 50]
-        if fits:
-            self.mount, self.roll, self._fitted_at = fits[0], roll_of(fits[0].up), frame.stamp
-        elif not self.mount or _apart(self.mount, _ROLLS[best]) > 50:
-            self.mount, self.roll = None, _ROLLS[best]
+        floors = (trials[roll].floor for roll in sorted(trials, key=lambda roll: _apart(roll, best))[:3])
+        fits = [floor for floor in (*floors, self.mount) if floor and _apart(roll_of(floor.up), best) <= 50]
+        self.mount, self._fitted_at = (fits[0] if fits else None), frame.stamp
+        self.roll = roll_of(self.mount.up) if self.mount else best
+
+    def _try(self, frame: Frame, roll: int) -> _Trial:
+        view = View.of(frame, roll)
+        floor = _floor(view)
+        people = min(float((self._find_people(view) - _DOUBTFUL_PERSON).clip(0, 4).sum()), 8)
+        score = _PERSON_WEIGHT * people + _FLOOR_WEIGHT * (floor is not None) + _OUTLINE_WEIGHT * _tops(view)
+        self._scores[roll] = (self._scores.get(roll, score) + score) / 2
+        return _Trial(score, people, floor)
+
+    def _best(self, rolls: Iterable[int]) -> int:
+        return max(rolls, key=lambda roll: _biased(roll, self._scores[roll]))
+
+
+def _biased(roll: int, score: float) -> float:
+    return score if roll else score + _UPRIGHT_BONUS
 
 
 def _is_due(frame: Frame, last: float, pause: float) -> bool:
     return not 0 <= frame.stamp - last < pause
 
 
-def _apart(mount: Pose, roll: int) -> int:
-    return abs((roll_of(mount.up) - roll + 180) % 360 - 180)
+def _apart(roll: int, other: int) -> int:
+    return abs((roll - other + 180) % 360 - 180)
 
 
 def _floor(view: View) -> Pose | None:

@@ -12,7 +12,7 @@ from ..geometry.roll import Upright, upright
 from .frame import Frame
 from .grid import Grid
 from .images import as_grey, read_only
-from .readings import OUTSIDE, as_millimetres
+from .readings import OUTSIDE
 
 # Points on a box's outline, as shares of its sides. A body leaves the corners empty.
 _OUTLINE = np.array([(0.15, 0), (0.85, 0), (0, 0.1), (1, 0.1), (0, 0.5), (1, 0.5), (0, 1), (1, 1), (0.5, 0), (0.5, 1)])
@@ -32,17 +32,16 @@ class View:
     @classmethod
     def of(cls, frame: Frame, roll: int = 0, body: np.ndarray | None = None) -> View:
         """`body` holds, for each pixel on the robot's own body, the depth up to which that reaches."""
-        depth, camera = as_millimetres(frame.depth), frame.camera
+        depth, camera = frame.depth, frame.camera
         on_body = None if body is None else (body > 0) & (depth <= body)
         if frame.gaps is not None:
             depth = depth | frame.gaps
         if on_body is not None:
             depth = np.maximum(depth, on_body * np.uint16(OUTSIDE))
-        coded = read_only(depth, np.uint16)
+        coded = depth = read_only(depth, np.uint16)
         lens = straightening(camera, frame.distortion, depth.shape) if frame.distortion else None
         if lens:
-            depth, camera = lens.apply(depth, OUTSIDE), lens.camera
-        depth = read_only(depth, np.uint16)
+            depth, camera = read_only(lens.apply(depth, OUTSIDE), np.uint16), lens.camera
         turned = upright(camera, depth.shape, roll)
         return cls(frame, coded, depth, turned, Grid.thin(depth, turned), lens)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..kernels.compiler import kernel
 from ..sensing.blindness import TOO_NEAR_M
+from ..sensing.grid import Lens
 from ..sensing.readings import BEYOND_RANGE
 from .sight import Sight
 
@@ -31,10 +32,10 @@ def look_at(sight: Sight, place: np.ndarray, height: float, stature: float) -> S
     floor = -np.inf if sight.floor is None else sight.floor
     bottom = place[2] - 0.45 * height if sight.floor is None else floor + _LOWEST_M
     top = max(place[2] + 0.4 * height, floor + 0.9 * stature)
-    lens = (grid.camera.fx, grid.camera.fy, grid.camera.cx, grid.camera.cy)
     span = (float(bottom), float(max(top, bottom + 0.15)), float(floor))
-    rotation = np.ascontiguousarray(pose.rotation)
-    counts = _sample(grid.metres, grid.millimetres, grid.in_view, lens, rotation, pose.translation, place, span)
+    counts = _sample(
+        grid.metres, grid.millimetres, grid.in_view, grid.lens, pose.rotation, pose.translation, place, span
+    )
     seen = _verdict(counts.tolist(), sight.floor is not None)
     return Seen.HIDDEN if seen == Seen.FREE and sight.is_blind else seen
 
@@ -63,7 +64,7 @@ def _sample(
     metres: np.ndarray,
     codes: np.ndarray,
     in_view: np.ndarray,
-    lens: tuple[float, float, float, float],
+    lens: Lens,
     rotation: np.ndarray,
     origin: np.ndarray,
     place: np.ndarray,

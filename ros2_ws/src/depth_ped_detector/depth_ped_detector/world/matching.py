@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from .track import Measurement, Track
+from ..kernels.compiler import kernel
+from .measurement import Measurement
+from .track import Track
 
 _GATE_M, _WIDEST_GATE_M = 0.55, 1.6
 _BODY_SPREAD_M, _PLACE_SPREAD_M = 0.15, 0.35
-_HEIGHT_WEIGHT = np.array([1, 1, 0.35])  # the centre of what is visible rises when the legs go out of view
-_UNREPORTED_COST, _NO_MATCH = 1.5, 12.0
+_HEIGHT_WEIGHT = 0.35  # the centre of what is visible rises when the legs go out of view
+_UNREPORTED_COST, _STOPPING_COST, _NO_MATCH = 1.5, 1.0, 12.0
 
 
 def match(measurements: Sequence[Measurement], tracks: Sequence[Track]) -> dict[int, Track]:
@@ -18,25 +20,28 @@ def match(measurements: Sequence[Measurement], tracks: Sequence[Track]) -> dict[
     if not tracks or not measurements:
         return {}
     positions = np.array([measurement.position for measurement in measurements])
-    variances = np.array([track.motion.position_covariance[:2, :2].trace() / 2 for track in tracks])
-    costs = _costs(positions, np.array([track.motion.position for track in tracks]), variances)
+    expected = []  # a track's column, a place, its variance, the spread around it, and a handicap
     for column, track in enumerate(tracks):
-        if track.places and track.places.open:  # they may have stopped on the way
-            centres = np.array([place.centre for place in track.places.open])
-            on_the_way = _costs(positions, centres, np.zeros(len(centres)), _PLACE_SPREAD_M).min(1) + 1
-            costs[:, column] = np.minimum(costs[:, column], on_the_way)
-        if not track.is_reportable:
-            costs[:, column] += _UNREPORTED_COST
-    rows, columns = linear_sum_assignment(np.minimum(costs, _NO_MATCH))
+        handicap = 0 if track.is_reportable else _UNREPORTED_COST
+        expected.append(
+            [column, *track.motion.position.tolist(), track.motion.floor_variance, _BODY_SPREAD_M, handicap]
+        )
+        for place in track.places.open if track.places else ():  # they may have stopped on the way
+            expected.append([column, *place.centre.tolist(), 0, _PLACE_SPREAD_M, _STOPPING_COST])
+    costs = _costs(positions, np.array(expected), len(tracks))
+    rows, columns = linear_sum_assignment(costs)
     pairs = zip(rows.tolist(), columns.tolist(), strict=True)
     return {row: tracks[column] for row, column in pairs if costs[row, column] < _NO_MATCH}
 
 
-def _costs(
-    positions: np.ndarray, expected: np.ndarray, variances: np.ndarray, spread: float = _BODY_SPREAD_M
-) -> np.ndarray:
+@kernel
+def _costs(positions: np.ndarray, expected: np.ndarray, tracks: int) -> np.ndarray:
     """The negative log likelihood: a well-known track wins over a vague one at the same distance."""
-    squares = (((positions[:, None] - expected) * _HEIGHT_WEIGHT) ** 2).sum(axis=2)
-    gates = np.minimum(_GATE_M + 2 * np.sqrt(variances), _WIDEST_GATE_M)
-    spreads = variances + spread**2
-    return np.where(squares < gates**2, squares / (2 * spreads) + np.log(spreads), _NO_MATCH)
+    costs = np.full((len(positions), tracks), _NO_MATCH)
+    for column, x, y, z, variance, spread, handicap in expected:
+        gate, total = min(_GATE_M + 2 * np.sqrt(variance), _WIDEST_GATE_M), variance + spread**2
+        for row, position in enumerate(positions):
+            square = (position[0] - x) ** 2 + (position[1] - y) ** 2 + (_HEIGHT_WEIGHT * (position[2] - z)) ** 2
+            if square < gate**2:
+                costs[row, int(column)] = min(costs[row, int(column)], square / (2 * total) + np.log(total) + handicap)
+    return costs

@@ -1,68 +1,83 @@
 """A constant-velocity Kalman filter."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from ..geometry.pose import Pose
+from ..kernels.compiler import kernel
 
 # Along x, y and z. The centre of what is visible rises when the legs go out of view, so height says little.
-_ACCELERATION_NOISE = np.array([0.35, 0.35, 0.05])  # m²/s³
-_FIRST_SPEED_VARIANCE = np.array([1.2, 1.2, 0.4]) ** 2
-_HEIGHT_VARIANCE = np.diag([0, 0, 0.12**2])
-
-
-def measurement_covariance(offset: np.ndarray, sigma: float) -> np.ndarray:
-    """For a body at this `offset` from the camera, whose noise grows along the ray with the square of the range."""
-    return np.asarray(sigma**2 * np.eye(3) + _HEIGHT_VARIANCE + np.outer(offset, offset) * (0.002**2 * offset @ offset))
+_ACCELERATION_NOISE = (0.35, 0.35, 0.05)  # m²/s³
+_FIRST_COVARIANCE = np.diag([3.0, 3.0, 3.0, 1.2, 1.2, 0.4]) ** 2
+_HEIGHT_SIGMA_M = 0.12
+_RANGE_NOISE = 0.002  # metres at 1 m. It grows with the square of the range
 
 
 class Motion:
-    def __init__(self, position: np.ndarray, covariance: np.ndarray) -> None:
-        self._state = np.concatenate([position, np.zeros(3)])
-        self._covariance = np.diag([0, 0, 0, *_FIRST_SPEED_VARIANCE])
-        self._covariance[:3, :3] = covariance
+    def __init__(self, position: np.ndarray, camera: np.ndarray, sigma: float) -> None:
+        """From a first measurement; see `correct`."""
+        self._state, self._covariance = np.zeros(6), _FIRST_COVARIANCE.copy()
+        # Views, which change with every step.
+        self.position, self.velocity = self._state[:3], self._state[3:]
+        self.position_covariance = self._covariance[:3, :3]
+        self.position[:] = position
+        self.correct(position, camera, sigma)
 
     @property
-    def position(self) -> np.ndarray:
-        return self._state[:3]
-
-    @property
-    def velocity(self) -> np.ndarray:
-        return self._state[3:]
-
-    @property
-    def position_covariance(self) -> np.ndarray:
-        return self._covariance[:3, :3]
+    def floor_variance(self) -> float:
+        return float(self._covariance[0, 0] + self._covariance[1, 1]) / 2
 
     def predict(self, seconds: float) -> None:
-        step, noise = _step(seconds)
-        self._state = step @ self._state
-        self._covariance = step @ self._covariance @ step.T + noise
+        _predict(self._state, self._covariance, seconds)
 
-    def correct(self, position: np.ndarray, covariance: np.ndarray) -> None:
-        gain = self._covariance[:, :3] @ np.linalg.inv(self.position_covariance + covariance)
-        self._state = self._state + gain @ (position - self.position)
-        self._covariance = self._covariance - gain @ self._covariance[:3]
+    def correct(self, position: np.ndarray, camera: np.ndarray, sigma: float) -> None:
+        """By a position that was measured from `camera`. `sigma` is its error apart from the sensor's noise."""
+        _correct(self._state, self._covariance, position, camera, sigma)
 
     def rest_at(self, position: np.ndarray, sigma: float) -> None:
         """Forgets the velocity."""
-        resting = Motion(position, sigma**2 * np.eye(3))
-        self._state, self._covariance = resting._state, resting._covariance
+        self.position[:], self.velocity[:] = position, 0
+        self._covariance[:] = _FIRST_COVARIANCE
+        self.position_covariance[:] = sigma**2 * np.eye(3)
 
     def move(self, change: Pose) -> None:
         turn = np.kron(np.eye(2), change.rotation)
-        self._state = np.concatenate([change.apply(self.position), change.rotation @ self.velocity])
-        self._covariance = turn @ self._covariance @ turn.T
+        self.position[:], self.velocity[:] = change.apply(self.position), change.rotation @ self.velocity
+        self._covariance[:] = turn @ self._covariance @ turn.T
 
 
-@lru_cache(maxsize=1)
-def _step(seconds: float) -> tuple[np.ndarray, np.ndarray]:
-    """The transition, and the noise that it adds."""
-    step, noise = np.eye(6), np.zeros((6, 6))
-    positions, velocities = np.arange(3), np.arange(3, 6)
-    step[positions, velocities] = seconds
-    noise[positions, positions] = _ACCELERATION_NOISE * (seconds**3 / 3)
-    noise[positions, velocities] = noise[velocities, positions] = _ACCELERATION_NOISE * (seconds**2 / 2)
-    noise[velocities, velocities] = _ACCELERATION_NOISE * seconds
-    return step, noise
+@kernel
+def _predict(state: np.ndarray, covariance: np.ndarray, seconds: float) -> None:
+    for axis in range(3):
+        state[axis] += seconds * state[axis + 3]
+        for other in range(6):
+            covariance[axis, other] += seconds * covariance[axis + 3, other]
+    for axis in range(3):
+        for other in range(6):
+            covariance[other, axis] += seconds * covariance[other, axis + 3]
+        noise = _ACCELERATION_NOISE[axis] * seconds
+        covariance[axis, axis] += noise * seconds**2 / 3
+        covariance[axis, axis + 3] += noise * seconds / 2
+        covariance[axis + 3, axis] += noise * seconds / 2
+        covariance[axis + 3, axis + 3] += noise
+
+
+@kernel
+def _correct(state: np.ndarray, covariance: np.ndarray, position: np.ndarray, camera: np.ndarray, sigma: float) -> None:
+    """Away from the camera, across and up, the errors are independent, so each is an update of its own."""
+    east, north = position[0] - camera[0] + 1e-9, position[1] - camera[1]
+    distance = np.hypot(east, north)
+    east, north = east / distance, north / distance
+    leverage = np.empty(6)
+    for x, y, z, extra in (
+        (east, north, 0.0, _RANGE_NOISE * distance**2),
+        (-north, east, 0.0, 0.0),
+        (0.0, 0.0, 1.0, _HEIGHT_SIGMA_M),
+    ):
+        for row in range(6):
+            leverage[row] = covariance[row, 0] * x + covariance[row, 1] * y + covariance[row, 2] * z
+        variance = leverage[0] * x + leverage[1] * y + leverage[2] * z + sigma**2 + extra**2
+        error = (position[0] - state[0]) * x + (position[1] - state[1]) * y + (position[2] - state[2]) * z
+        for row in range(6):
+            state[row] += leverage[row] * error / variance
+            for column in range(6):
+                covariance[row, column] -= leverage[row] * leverage[column] / variance

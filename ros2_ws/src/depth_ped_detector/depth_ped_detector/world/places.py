@@ -47,6 +47,10 @@ class Places:
                 place.seen = seen
         self.open = [place for place in self.open if self._lasts(place, sight, time)]
 
+    def rule_out(self, spots: list[list[float]]) -> None:
+        """Where other people stand."""
+        self.open = [place for place in self.open if all(math.dist(place.centre[:2], spot) > _STEP_M for spot in spots)]
+
     def likeliest(self) -> Place:
         """The farthest along that is filled, else the farthest along."""
         filled = [place for place in self.open if place.seen >= Seen.FILLED]
@@ -63,7 +67,7 @@ class Places:
         self.is_walking &= self._last.seen != Seen.FREE or self._steps == 0
         while self.is_walking and speed * walked_for > (self._steps + 0.5) * _STEP_M:
             centre = self._last.centre + self._velocity * (_STEP_M / speed)
-            self.is_walking = distance_to(sight, centre) > _ROBOT_M
+            self.is_walking = sight.distance_to(centre) > _ROBOT_M
             if self.is_walking:
                 self._last, self._steps = Place(centre, time, _STRAYING * _STEP_M * self._steps), self._steps + 1
                 self.open.append(self._last)
@@ -71,11 +75,6 @@ class Places:
 
     def _lasts(self, place: Place, sight: Sight, time: float) -> bool:
         fade = _FADE_S
-        if distance_to(sight, place.centre) < NEAR_M:
+        if sight.distance_to(place.centre) < NEAR_M:
             fade = _NEAR_WALKER_FADE_S if self._was_walking else _NEAR_FADE_S
         return place.seen != Seen.FREE and time - place.watched_at <= fade
-
-
-def distance_to(sight: Sight, point: np.ndarray) -> float:
-    """From the camera, along the floor."""
-    return math.dist(point[:2], sight.pose.translation[:2])

@@ -13,7 +13,7 @@ from ..geometry.roll import roll_of
 from ..sensing.frame import Frame
 from ..sensing.mount import Mount
 from ..sensing.view import View
-from .track import Tracked
+from .tracked import Tracked
 from .world import World
 
 _USUAL_SIZE = (0.5, 1.7)

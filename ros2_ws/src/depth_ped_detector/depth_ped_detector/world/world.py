@@ -12,21 +12,24 @@ from ..geometry.pose import Pose
 from ..sensing.mount import Mount
 from ..sensing.view import View
 from .clock import Clock
+from .evidence import Doubts
 from .looking import Seen
 from .matching import match
-from .motion import measurement_covariance
+from .measurement import SAME_THING_M, Measurement, measure
 from .movers import Movers
 from .odometry import Odometry
-from .places import distance_to
 from .sight import Sight
-from .track import Measurement, Track, Tracked
+from .track import Track
+from .tracked import Tracked
 
-_WEAKEST_LOG_ODDS = -4.0  # low scores count against a thing that later has a lucky frame
-_VAGUE_SIGMA_M = 0.18  # of a mover, or of a body that is hardly recognised
-_HALF_THICKNESS_M = 0.13
-_SAME_THING_M = 0.65  # a mover this near to a person is their arm, bag or cart
-_SAME_PLACE_M = 0.3
 _CLOSE_M = 1.2
+_NOBODY = replace(
+    People.nobody(),
+    ids=np.empty(0, int),
+    velocities=np.empty((0, 3)),
+    covariances=np.empty((0, 3, 3)),
+    sizes=np.empty((0, 2)),
+)
 _STEP_S = 0.1  # between frames
 _VANISHED = "a person came nearer than the camera can measure"
 
@@ -52,7 +55,7 @@ class World:
     def reset(self) -> None:
         """Ids are never reused."""
         self._tracks: list[Track] = []
-        self._clock, self._odometry = Clock(), Odometry()
+        self._clock, self._odometry, self._doubts = Clock(), Odometry(), Doubts()
         self._movers: dict[int, Movers] = defaultdict(Movers)
         self._mounts: dict[int, Mount] = {}
 
@@ -69,11 +72,11 @@ class World:
         lag = self._advance(stamp)
         sight = self._locate(mount, view, bool(observations.blind_reason), camera, lag)
         threshold = _log_odds(min_score)
-        measurements, movers = self._with_movers(self._measure(observations, sight, threshold), sight)
-        observed = self._observe(measurements + movers, sight, threshold, lag)
+        movers = self._movers[camera].find(sight, self._clock.now)
+        observed = self._observe(measure(observations, movers, sight, threshold), sight, threshold, lag)
         self._remember(sight, set(observed.values()))
-        people = self._people(observations, observed, sight)
-        return Update(people, [track.snapshot() for track in self._tracks if track.is_present], sight)
+        present = {track: track.snapshot() for track in self._tracks if track.is_present}
+        return Update(self._people(observations, observed, present, sight), list(present.values()), sight)
 
     def _advance(self, stamp: float) -> float:
         """Returns how long ago the frame was taken: NaN if its stamp is a stray."""
@@ -110,95 +113,70 @@ class World:
             if track.measured_at > since:
                 track.move(change)
 
-    def _measure(self, observations: Observations, sight: Sight, threshold: float) -> list[Measurement]:
-        measurements = []
-        for row, log_odds in enumerate(observations.log_odds.tolist()):
-            if log_odds < min(threshold, _WEAKEST_LOG_ODDS):
-                break
-            sigma = observations.sigma(row) if log_odds >= threshold else _VAGUE_SIGMA_M
-            position = sight.pose.apply(observations.positions[row])
-            measurements.append(_measurement(position, sigma, observations.sizes[row], log_odds, sight))
-        return measurements
-
     def _observe(self, measurements: list[Measurement], sight: Sight, threshold: float, lag: float) -> dict[int, Track]:
         """The track of each measurement that has one. The recognised choose first, then the moving, then the rest."""
         recognised, moving, weak = list[int](), list[int](), list[int]()
         for row, measurement in enumerate(measurements):
-            is_recognised = measurement.log_odds is not None and measurement.log_odds >= threshold
-            (recognised if is_recognised else moving if measurement.is_moving else weak).append(row)
+            (recognised if measurement.is_recognised else moving if measurement.is_moving else weak).append(row)
         observed: dict[int, Track] = {}
+        now = self._clock.now
         for rows in filter(None, (recognised, moving, weak)):
             free = [track for track in self._tracks if track not in observed.values()]
             if rows is weak:
-                free = [track for track in free if not track.is_reportable or track.is_fresh(self._clock.now)]
+                free = [track for track in free if track.is_fresh(now)]
             matches = match([measurements[row] for row in rows], free)
             for index, row in enumerate(rows):
-                if index in matches or rows is recognised or not self._is_glimpse(measurements[row]):
-                    observed[row] = self._apply(measurements[row], matches.get(index), sight, threshold, lag)
+                measurement, track = measurements[row], matches.get(index)
+                if track and lag >= 0:
+                    track.correct(measurement, sight, now, lag)
+                if track := track or self._start(measurement, sight):
+                    track.observe(measurement, sight, now, threshold)
+                    observed[row] = track
         return observed
 
-    def _is_glimpse(self, measurement: Measurement) -> bool:
-        """Whether an unrecognised measurement may be a part of somebody who has a track."""
-        known = (place for track in self._tracks if track.is_present for place in track.snapshot().places)
-        return any(math.dist(measurement.position[:2], place[:2]) < _SAME_THING_M for place in known)
-
-    def _apply(
-        self, measurement: Measurement, track: Track | None, sight: Sight, threshold: float, lag: float
-    ) -> Track:
-        if track is None:
-            self._tracks.append(track := Track(measurement, self._clock.now))
-        elif lag >= 0:
-            track.correct(measurement, self._clock.now, lag)
-        track.observe(measurement, sight, self._clock.now, threshold)
-        return track
-
-    def _with_movers(
-        self, measurements: list[Measurement], sight: Sight
-    ) -> tuple[list[Measurement], list[Measurement]]:
-        """The detector's measurements, marked where they move, and whatever else moves."""
-        centres, sizes = self._movers[sight.camera].find(sight, self._clock.now)
-        marked, others = list(measurements), list[Measurement]()
-        for centre, size in zip(centres, sizes, strict=True):
-            gaps = [math.dist(centre[:2], measurement.position[:2]) for measurement in marked]
-            if gaps and min(gaps) < _SAME_THING_M:
-                row = gaps.index(min(gaps))
-                marked[row] = replace(marked[row], is_moving=True)
-                continue
-            offset = centre - sight.pose.translation
-            centre = centre + offset * (1, 1, 0) * (_HALF_THICKNESS_M / np.linalg.norm(offset))
-            if all(math.dist(centre[:2], other.position[:2]) > _SAME_THING_M for other in others):
-                others.append(replace(_measurement(centre, _VAGUE_SIGMA_M, size, None, sight), is_moving=True))
-        return marked, others
+    def _start(self, measurement: Measurement, sight: Sight) -> Track | None:
+        """A new track, unless the measurement is only a doubt, or a part of somebody who has one."""
+        now, spot = self._clock.now, measurement.spot
+        if not measurement.is_recognised:
+            if not measurement.is_moving and measurement.log_odds is not None:
+                self._doubts.note(spot, measurement.log_odds, now)
+                return None
+            known = (other for track in self._tracks if track.is_present for other in track.spots())
+            if any(math.dist(spot, other) < SAME_THING_M for other in known):
+                return None
+        self._tracks.append(Track(measurement, sight, now, self._doubts.take(spot, now)))
+        return self._tracks[-1]
 
     def _remember(self, sight: Sight, measured: set[Track]) -> None:
         now = self._clock.now
-        taken = [track.latest.position[:2] for track in measured if track.is_present]
+        taken = [track.latest.spot for track in measured if track.is_present]
         for track in self._tracks:
             if track not in measured:
                 track.miss(sight, now)
-            if track.places:  # what fills a place is known where it is another track
-                track.places.open = [
-                    place
-                    for place in track.places.open
-                    if all(math.dist(place.centre[:2], other) > _SAME_PLACE_M for other in taken)
-                ]
+            if track.places:
+                track.places.rule_out(taken)
             if track.is_present and not track.id:
                 track.id, self._next_id = self._next_id, self._next_id + 1
         self._tracks = [track for track in self._tracks if not track.is_over(now)]
 
-    def _people(self, observations: Observations, observed: dict[int, Track], sight: Sight) -> People:
-        scores = {row: track.score_in(sight.camera) for row, track in observed.items() if track.is_present}
-        scores = {row: score for row, score in scores.items() if score is not None}
-        rows = sorted(scores, key=lambda row: (-(scores[row] or 0), row))
-        motions, rotation = [observed[row].motion for row in rows], sight.pose.rotation
-        covariances = np.array([motion.position_covariance for motion in motions]).reshape(-1, 3, 3)
+    def _people(
+        self, observations: Observations, observed: dict[int, Track], present: dict[Track, Tracked], sight: Sight
+    ) -> People:
+        scores = {row: track.score_in(sight.camera) for row, track in observed.items() if track in present}
+        ranked = sorted((-score, row) for row, score in scores.items() if score is not None)
+        reason = observations.blind_reason or (_VANISHED if self._has_vanished(sight) else "")
+        if not ranked:
+            return replace(_NOBODY, blind_reason=reason) if reason else _NOBODY
+        rows = np.array([row for _, row in ranked])
+        tracks, rotation = [present[observed[row]] for _, row in ranked], sight.pose.rotation
+        covariances = np.array([track.covariance for track in tracks])
         return People(
             boxes=observations.boxes[rows],
-            scores=np.array([scores[row] for row in rows]),
+            scores=np.array([-score for score, _ in ranked]),
             positions=observations.positions[rows],
-            blind_reason=observations.blind_reason or (_VANISHED if self._has_vanished(sight) else ""),
-            ids=np.array([observed[row].id for row in rows], int),
-            velocities=np.array([motion.velocity for motion in motions]).reshape(-1, 3) @ rotation,
+            blind_reason=reason,
+            ids=np.array([track.id for track in tracks], int),
+            velocities=np.array([track.velocity for track in tracks]) @ rotation,
             covariances=rotation.T @ covariances @ rotation,
             sizes=observations.sizes[rows],
         )
@@ -209,16 +187,9 @@ class World:
             if track.is_person and track.is_present and track.places:
                 for place in track.places.open:
                     is_here = place.seen == Seen.HOLE and place.watched_by == sight.camera
-                    if is_here and place.watched_at == self._clock.now and distance_to(sight, place.centre) < _CLOSE_M:
+                    if is_here and place.watched_at == self._clock.now and sight.distance_to(place.centre) < _CLOSE_M:
                         return True
         return False
-
-
-def _measurement(
-    position: np.ndarray, sigma: float, size: np.ndarray, log_odds: float | None, sight: Sight
-) -> Measurement:
-    covariance = measurement_covariance(position - sight.pose.translation, sigma)
-    return Measurement(position, covariance, size, log_odds, sight.cuts(position, size[0]))
 
 
 def _log_odds(score: float) -> float:
