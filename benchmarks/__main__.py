@@ -7,12 +7,12 @@ import typer
 
 from depth_ped_detector.console import command_group, run_command
 
-from . import augmentor, commands, library, node, soak, training
+from . import augmentor, commands, library, node, rig, soak, training
 
 app = command_group("Times the project. FASTESTDET is that project's FastestDet.onnx.")
 app.command()(library.recorded)
 app.command()(soak.soak)
-Part = Enum("Part", {name: name for name in ("library", "commands", "node", "augmentor", "training")})  # type: ignore[misc]
+Part = Enum("Part", {name: name for name in ("library", "commands", "node", "rig", "augmentor", "training")})  # type: ignore[misc]
 
 
 @app.command("all")
@@ -23,6 +23,7 @@ def everything(fastestdet: Path, only: Annotated[list[Part] | None, typer.Option
             "library": lambda: library.simulated(fastestdet),
             "commands": lambda: commands.measure(Path(name)),
             "node": node.measure,
+            "rig": lambda: rig.measure(Path(name)),
             "augmentor": lambda: augmentor.measure(Path(name)),
             "training": lambda: training.measure(Path(name)),
         }

@@ -7,15 +7,20 @@ import numpy as np
 import pytest
 
 from depth_ped_detector import Pose
+from depth_ped_detector.io.datasets import DepthDataset
 from depth_ped_detector.io.obstacles import obstacle_points
 from depth_ped_detector.pipeline import Pipeline
 from depth_ped_detector.settings import Settings
+from ped_training.evaluation import encounters, handovers
 from ped_training.evaluation.matching import corners, match
+from ped_training.evaluation.mounts import score_mounts
 from ped_training.evaluation.tracks import idf1
 from ped_training.simulation.cast import upright_actors
 from ped_training.simulation.clips import approach, crossing, hall
+from ped_training.simulation.drives import encounter
 from ped_training.simulation.labels import annotate
 from ped_training.simulation.scenes import LENSES, Stage
+from ped_training.simulation.stills import Recipe, simulate
 from psgan_augmentor.render.raster import Canvas
 from psgan_augmentor.render.sensors import Sensor
 
@@ -64,3 +69,28 @@ def test_somebody_who_walks_up_to_the_lens_is_never_free_space(lens, child, mini
     assert [frame.stamp for frame in frames if is_free(pipeline, frame)] == []
     # Wherever they stop inside the minimum range, one frame with no history shows it.
     assert [frame.stamp for frame in frames[-3:] if is_free(Pipeline(Settings()), frame)] == []
+
+
+@pytest.mark.parametrize("guise", ["black trousers", "child", "cart"])
+@pytest.mark.parametrize("manoeuvre", ["walks up and stands", "walks past"])
+def test_somebody_who_comes_close_is_an_obstacle_all_the_while(guise, manoeuvre):
+    rng = np.random.default_rng(11)
+    drive = encounter(guise, manoeuvre, "kinect1", rng)
+    frames = ((time, frame) for time, frame, _ in drive.frames(rng))
+    outcome = encounters.follow(drive, frames, Pipeline(Settings(fixed_frame="odom")))
+    assert outcome.near_frames > 10
+    assert outcome.uncovered_frames == 0
+
+
+def test_walkers_keep_their_ids_from_camera_to_camera():
+    figures = handovers.score_handovers(Settings(), 1, seed=11)
+    assert figures["hand-overs"] >= 4
+    assert figures["IDF1 across cameras"] >= 0.95
+
+
+def test_the_score_of_turned_frames_and_clouds_is_that_of_upright_ones(tmp_path):
+    simulate(Recipe(12, 3, scenes="plain"), tmp_path / "set")
+    figures = score_mounts([DepthDataset(tmp_path / "set")], "default")
+    recalls = [value for name, value in figures.items() if name.endswith("recall")]
+    assert len(recalls) == 13
+    assert min(recalls) >= 0.8

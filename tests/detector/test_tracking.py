@@ -200,3 +200,9 @@ def test_the_man_in_the_walking_bag_keeps_one_id():
     him = [person["id"] for person in rightmost if person["box"][0] > 230]  # the others stay left of this
     assert len(him) >= 80
     assert len(set(him)) == 1
+
+
+def test_a_wall_beside_the_place_of_somebody_who_has_left_does_not_keep_them():
+    wall = (slice(None), slice(172, None), 2900)
+    assert remembered(room(wall), sightings=30, seconds=0.1) == 0
+    assert remembered(room(wall, (*BODY, 2870)), sightings=30, seconds=1) == 1

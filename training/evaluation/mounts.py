@@ -54,8 +54,8 @@ def score_mounts(datasets: Sequence[DepthDataset], model: str) -> dict[str, floa
             frame, matrix = change(original)
             found = detector.detect(frame.depth, frame.camera, up=frame.up)
             matches = match(corners(found.boxes), _moved(counted, matrix), _moved(ignored, matrix))
-            totals[name] += ((matches >= 0).sum(), (matches == FALSE_ALARM).sum(), found.status == "blind")
-    figures = {}
+            totals[name] += np.array([(matches >= 0).sum(), (matches == FALSE_ALARM).sum(), found.status == "blind"])
+    figures: dict[str, float] = {}
     for name, (found_people, false_alarms, blind) in totals.items():
         figures[f"{name}, recall"] = found_people / max(people, 1)
         figures[f"{name}, false alarms a frame"] = false_alarms / len(sources)

@@ -14,7 +14,7 @@ from depth_ped_detector.pipeline import Pipeline
 from depth_ped_detector.settings import Settings
 
 from ..parallel import run_jobs
-from ..simulation.clips import crossing, empty_drive
+from ..simulation.clips import crossing, empty_drive, past_bystanders
 from ..simulation.scenes import LENSES
 from .matching import IGNORED, corners, match
 
@@ -56,19 +56,21 @@ class Identities:
 
 
 @dataclass
-class _Crossing:
+class _Scored:
     identities: Identities = field(default_factory=Identities)
     position_errors: list[float] = field(default_factory=list)
     speed_errors: list[float] = field(default_factory=list)
-    waits: list[float] = field(default_factory=list)  # from a person's first label to their first report
+    waits: list[float] = field(default_factory=list)  # from a person's first label to their first report, or last label
 
 
-def _score_crossing(settings: Settings, seed: int, index: int) -> _Crossing:
-    rng, pipeline = np.random.default_rng([seed, index]), Pipeline(settings)
-    clip = crossing(LENSES[_CAMERAS[index % len(_CAMERAS)]], rng)
-    scored, ages = _Crossing(), Counter[int]()
+def _score_clip(settings: Settings, seed: int, with_walkers: bool, index: int) -> _Scored:
+    rng = np.random.default_rng([seed, index] if with_walkers else [seed, index, 4])
+    make_clip = crossing if with_walkers else past_bystanders
+    clip, pipeline = make_clip(LENSES[_CAMERAS[index % len(_CAMERAS)]], rng), Pipeline(settings)
+    scored, ages = _Scored(), Counter[int]()
     labelled_at: dict[int, float] = {}
     reported_at: dict[int, float] = {}
+    last_labelled_at: dict[int, float] = {}
     for frame, labels in clip.frames(RATE_HZ, rng):
         people = pipeline.process(frame).people
         assert people.ids is not None and people.velocities is not None and frame.pose is not None
@@ -76,14 +78,15 @@ def _score_crossing(settings: Settings, seed: int, index: int) -> _Crossing:
         for label in labels:
             if not label["iscrowd"]:
                 labelled_at.setdefault(label["track_id"], frame.stamp)
+                last_labelled_at[label["track_id"]] = frame.stamp
         for label, row in scored.identities.add(people, labels):
             reported_at.setdefault(label["track_id"], frame.stamp)
             if label["position"][2] <= 5:
                 scored.position_errors.append(math.dist(people.positions[row], label["position"]))
-            if ages[int(people.ids[row])] > _SETTLED_FRAMES:
+            if with_walkers and ages[int(people.ids[row])] > _SETTLED_FRAMES:
                 speed = np.hypot(*(frame.pose.rotation @ people.velocities[row])[:2])
                 scored.speed_errors.append(abs(speed - np.hypot(*clip.walkers[label["track_id"] - 1].velocity)))
-    scored.waits = [reported_at.get(person, frame.stamp) - stamp for person, stamp in labelled_at.items()]
+    scored.waits = [(last_labelled_at | reported_at)[person] - stamp for person, stamp in labelled_at.items()]
     return scored
 
 
@@ -99,12 +102,21 @@ def _count_false_tracks(settings: Settings, seed: int, index: int) -> tuple[int,
 
 
 def score_crossings(settings: Settings, count: int, seed: int) -> dict[str, float]:
-    clips = list(run_jobs(partial(_score_crossing, settings, seed), range(count), "Crossings"))
+    clips = list(run_jobs(partial(_score_clip, settings, seed, True), range(count), "Crossings"))
     return {
         "IDF1": Identities.joint_idf1([clip.identities for clip in clips]),
         "mean position error within 5 m (m)": float(np.mean([e for clip in clips for e in clip.position_errors])),
         "mean speed error (m/s)": float(np.mean([error for clip in clips for error in clip.speed_errors])),
         "mean time to a first report (s)": float(np.mean([wait for clip in clips for wait in clip.waits])),
+    }
+
+
+def score_bystanders(settings: Settings, count: int, seed: int) -> dict[str, float]:
+    clips = run_jobs(partial(_score_clip, settings, seed, False), range(count), "Bystanders")
+    return {
+        "mean time to a first report of people who keep still (s)": float(
+            np.mean([wait for clip in clips for wait in clip.waits])
+        )
     }
 
 

@@ -45,7 +45,7 @@ class Pedestrian:
         return self.stops_after_m - self.speed * _BRAKING_S / 2 * left**2, self.speed * left
 
     def place(self, time: float) -> Pose:
-        return Pose.on_floor(*self.start, self.heading) @ Pose.on_floor(self.walked(time)[0], 0, 0)
+        return Pose.on_floor(self.start[0], self.start[1], self.heading) @ Pose.on_floor(self.walked(time)[0], 0, 0)
 
     def actor(self, time: float) -> Actor:
         metres, speed = self.walked(time)
@@ -140,7 +140,7 @@ def encounter(guise: str, manoeuvre: str, lens: str, rng: Generator) -> Drive:
         person = Pedestrian(figure, start, math.atan2(*(nearest - start)[::-1]), pace, guise=guise)
         driving, seconds = 0.0, 4.8 / pace
     else:
-        heading = rng.choice([0, np.pi]) if guise == "cart" else rng.uniform(0, 2 * np.pi)
+        heading = np.pi * int(rng.integers(2)) if guise == "cart" else rng.uniform(0, 2 * np.pi)
         person = Pedestrian(figure, np.array([3.5, side * rng.uniform(0.7, 1.2)]), heading, 0, guise=guise)
         seconds = 5 / driving
     camera = _camera(lens, 0, rng.uniform(0.25, 1.5), 10, rng)

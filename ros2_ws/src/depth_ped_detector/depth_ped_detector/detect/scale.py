@@ -14,8 +14,7 @@ from .evidence import observe
 from .model import Model
 from .observations import Observations
 
-# Metres a count. The first finds people in counts of 0.2 mm too.
-_USUAL_UNITS = (0.00023, 0.0001)
+_USUAL_UNITS = (0.00025, 0.0002, 0.0001)  # metres a count
 _SURE = 2.5  # log odds
 _NEAREST_M = 0.4  # hardly anything in a true view is nearer
 _DISTANT_NEAR_M, _DISTANT_FAR_M = 4.0, 11.0  # most true views are nearer, and are spared a second look

@@ -5,7 +5,7 @@ stand upright in it, and by its outlines, since things have more free space abov
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +18,7 @@ from .view import View
 
 _QUARTERS, _DIAGONALS = range(0, 360, 90), range(45, 360, 90)
 _REFIT_S = 4.0  # a mount is rigid, and a fit costs as much as a detection
-_PROBE_S, _SURVEY_S = 0.6, 1.0
+_PROBE_S, _RIVAL_S, _SURVEY_S = 0.6, 0.15, 1.0
 # Fitted to the training rooms, as log odds.
 _PERSON_WEIGHT, _FLOOR_WEIGHT, _OUTLINE_WEIGHT = 2.0, 1.6, 3.0
 _UPRIGHT_BONUS = 4.0  # most cameras are upright
@@ -39,10 +39,11 @@ class Orientation:
         self.roll = 0
         self.mount: Pose | None = None  # over the floor, once that has been in view
         self._find_people = find_people
-        self._scores: dict[int, float] = {}
         self._fitted_at = self._probed_at = self._surveyed_at = -math.inf
-        self._probes, self._lead = 0, 0.0
-        self._wants_survey = True
+        self._probes = 0
+        self._lead = 0.0  # by which people have favoured the present roll
+        self._rival: int | None = None  # a roll that looked at least as good
+        self._wants_survey, self._best_seen = True, -math.inf
 
     def follow_floor(self, frame: Frame, roll: int) -> None:
         """Where the roll is known."""
@@ -54,21 +55,30 @@ class Orientation:
 
     def find(self, frame: Frame) -> None:
         """Where it isn't. Other rolls are tried now and then, until people have shown the right one."""
-        is_settled = self._lead >= _SETTLING_LEAD
-        # An image that was turned on weak evidence must not hide anybody for a single frame.
-        pause = 0 if self.roll and not is_settled else _PROBE_S
-        if (self.roll or not is_settled) and not self._wants_survey and _is_due(frame, self._probed_at, pause):
-            self._probed_at, self._probes = frame.stamp, self._probes + 1
-            other = 0 if self.roll and self._probes % 2 else (self.roll + 90 * (1 + self._probes % 3)) % 360
-            self._wants_survey = bool((self._find_people(View.of(frame, other)) > _SURE_PERSON).any())
-        if self._wants_survey and _is_due(frame, self._surveyed_at, _SURVEY_S):
+        is_due = self._wants_survey and _is_due(frame, self._surveyed_at, _SURVEY_S)
+        if is_due or self._finds_somebody_else(frame):
             self._survey(frame)
         self.follow_floor(frame, self.roll)
 
     def note(self, best_log_odds: float) -> None:
         """Of the people who were found at the present roll."""
+        self._best_seen = best_log_odds
         if self._lead < _SETTLING_LEAD:
             self._wants_survey |= best_log_odds > _SURE_PERSON or (bool(self.roll) and self.mount is None)
+
+    def _finds_somebody_else(self, frame: Frame) -> bool:
+        """At another roll, and surer than anybody at the present one."""
+        is_settled = self._lead >= _SETTLING_LEAD
+        rival = None if is_settled else self._rival
+        # A turned image is checked for ever, since furniture can look like somebody who is turned.
+        if (is_settled and not self.roll) or not _is_due(
+            frame, self._probed_at, _PROBE_S if rival is None else _RIVAL_S
+        ):
+            return False
+        self._probed_at, self._probes = frame.stamp, self._probes + 1
+        others = [roll for roll in _QUARTERS if _apart(roll, self.roll) > 45]
+        roll = rival if rival is not None and self._probes % 4 else others[self._probes % len(others)]
+        return bool((self._find_people(View.of(frame, roll)) > max(_SURE_PERSON, self._best_seen + 1)).any())
 
     def _survey(self, frame: Frame) -> None:
         self._wants_survey, self._surveyed_at = False, frame.stamp
@@ -77,9 +87,13 @@ class Orientation:
         if not floor or roll_of(floor.up) != best:
             trials |= {roll: self._try(frame, roll) for roll in _DIAGONALS}
             best = self._best(trials)
-        if trials[best].people:
-            rival = max(_biased(roll, trial.score) for roll, trial in trials.items() if _apart(roll, best) > 45)
-            self._lead = max(self._lead + _biased(best, trials[best].score) - rival, 0)
+        others = [roll for roll in trials if _apart(roll, best) > 45]
+        rival = max(others, key=lambda roll: _biased(roll, trials[roll].score))
+        if _apart(best, self.roll) > 45:
+            self._lead = 0.0
+        if any(trial.people for trial in trials.values()):
+            self._lead = max(self._lead + _biased(best, trials[best].score) - _biased(rival, trials[rival].score), 0)
+        self._rival = rival if best or trials[rival].score >= trials[best].score else None
 
         # People are found up to 45 degrees off, so the floor gives the exact roll.
         floors = (trials[roll].floor for roll in sorted(trials, key=lambda roll: _apart(roll, best))[:3])
@@ -92,11 +106,14 @@ class Orientation:
         floor = _floor(view)
         people = min(float((self._find_people(view) - _DOUBTFUL_PERSON).clip(0, 4).sum()), 8)
         score = _PERSON_WEIGHT * people + _FLOOR_WEIGHT * (floor is not None) + _OUTLINE_WEIGHT * _tops(view)
-        self._scores[roll] = (self._scores.get(roll, score) + score) / 2
         return _Trial(score, people, floor)
 
-    def _best(self, rolls: Iterable[int]) -> int:
-        return max(rolls, key=lambda roll: _biased(roll, self._scores[roll]))
+    def _best(self, trials: dict[int, _Trial]) -> int:
+        def weight(roll: int) -> float:
+            earned = min(self._lead, _SETTLING_LEAD) / 2 if _apart(roll, self.roll) < 45 else 0
+            return _biased(roll, trials[roll].score) + earned
+
+        return max(trials, key=weight)
 
 
 def _biased(roll: int, score: float) -> float:

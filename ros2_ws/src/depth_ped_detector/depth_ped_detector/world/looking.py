@@ -4,6 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
+from ..detect.anchors import FAR_M
 from ..kernels.compiler import kernel
 from ..sensing.blindness import TOO_NEAR_M
 from ..sensing.grid import Lens
@@ -24,39 +25,54 @@ class Seen(IntEnum):
     PLAINLY_FILLED = 5  # by something in full view, which the detector can judge
 
 
+_OUT, _FREE, _HIDDEN, _HOLE, _FILLED, _PLAINLY_FILLED = map(int, Seen)  # for the kernels
+_KINDS = len(Seen)
+
+
 def look_at(sight: Sight, place: np.ndarray, height: float, stature: float) -> Seen:
     """`place` is the centre of a body of which `height` metres were last in view, and `stature` at most."""
-    if sight.view is None:
+    if sight.view is None or sight.distance_to(place) > FAR_M:
         return Seen.OUT_OF_VIEW
     grid, pose = sight.view.grid, sight.upright_pose
     floor = -np.inf if sight.floor is None else sight.floor
     bottom = place[2] - 0.45 * height if sight.floor is None else floor + _LOWEST_M
     top = max(place[2] + 0.4 * height, floor + 0.9 * stature)
     span = (float(bottom), float(max(top, bottom + 0.15)), float(floor))
-    counts = _sample(
+    samples = _sample(
         grid.metres, grid.millimetres, grid.in_view, grid.lens, pose.rotation, pose.translation, place, span
     )
-    seen = _verdict(counts.tolist(), sight.floor is not None)
+    seen = Seen(_verdict(samples, sight.floor is not None))
     return Seen.HIDDEN if seen == Seen.FREE and sight.is_blind else seen
 
 
-def _verdict(rows: list[list[int]], from_floor: bool) -> Seen:
-    """From the samples of each kind, in each row from the lowest up."""
-    outside, free, hidden, holes, filled = map(sum, zip(*rows, strict=True))
-    in_view = _ROWS * _COLUMNS - outside
-    if in_view < _COLUMNS:
-        return Seen.OUT_OF_VIEW
-    if filled >= 0.15 * in_view:
-        is_plain = filled >= 0.35 * in_view and outside + hidden + holes <= 0.25 * in_view
-        return Seen.PLAINLY_FILLED if is_plain else Seen.FILLED
+@kernel
+def _verdict(samples: np.ndarray, from_floor: bool) -> int:
+    """From what each point of the sheet shows, with the lowest row first."""
+    totals, middle = np.zeros(_KINDS, np.int64), np.zeros(_KINDS, np.int64)
+    clear_rows = whole_rows = trunk_rows = 0
+    for row in range(_ROWS):
+        own = np.zeros(_KINDS, np.int64)
+        for column, seen in enumerate(samples[row]):
+            own[seen] += 1
+            totals[seen] += 1
+            middle[seen] += abs(column - _COLUMNS // 2) <= 1
+        whole_rows += row < _ROWS - 1 and not own[_OUT]
+        trunk_rows += _ROWS // 2 <= row < _ROWS - 1 and samples[row, _COLUMNS // 2] == _FREE
+        if row < _ROWS - 2 and own[_FREE] == _COLUMNS:
+            clear_rows += 2 if from_floor and row == 0 else 1  # everybody has feet
+    in_view, middle_in_view = samples.size - totals[_OUT], 3 * _ROWS - middle[_OUT]
+    # A wall or a shelf beside the place fills its side, but a body would fill its middle.
+    if trunk_rows >= 2 and middle[_FREE] >= 0.9 * middle_in_view:
+        return _FREE
+    if not whole_rows:
+        return _OUT
+    if totals[_FILLED] >= 0.15 * in_view:
+        is_plain = totals[_FILLED] >= 0.35 * in_view and totals[_FREE] + totals[_FILLED] >= 0.8 * samples.size
+        return _PLAINLY_FILLED if is_plain else _FILLED
     # Nobody has a gap right across their body, so a hole or a desk elsewhere in the place hides nobody.
-    clear_rows = [row[Seen.FREE] == _COLUMNS for row in rows[:-2]]
-    is_wide_in_view = any(not row[Seen.OUT_OF_VIEW] for row in rows[:-1])
-    if sum(clear_rows) >= 2 or (from_floor and clear_rows[0]) or (is_wide_in_view and free >= 0.9 * in_view):
-        return Seen.FREE
-    if not is_wide_in_view and free > holes + hidden:
-        return Seen.OUT_OF_VIEW
-    return Seen.HOLE if holes > hidden else Seen.HIDDEN
+    if clear_rows >= 2 or totals[_FREE] >= 0.9 * in_view:
+        return _FREE
+    return _HOLE if middle[_HOLE] >= 0.4 * middle_in_view else _HIDDEN
 
 
 @kernel
@@ -70,9 +86,9 @@ def _sample(
     place: np.ndarray,
     span: tuple[float, float, float],
 ) -> np.ndarray:
-    """Looks through an upright sheet of points that faces the camera. Counts them by row and by `Seen`."""
+    """Looks through an upright sheet of points that faces the camera. Gives what each one shows."""
     (fx, fy, cx, cy), (bottom, top, floor) = lens, span
-    counts = np.zeros((_ROWS, 5), np.int64)
+    samples = np.empty((_ROWS, _COLUMNS), np.int64)
     ahead_x, ahead_y = place[0] - origin[0], place[1] - origin[1]
     reach = _HALF_WIDTH_M / max(np.hypot(ahead_x, ahead_y), 1e-6)
     for row in range(_ROWS):
@@ -85,15 +101,14 @@ def _sample(
             z = east * rotation[0, 2] + north * rotation[1, 2] + rise * rotation[2, 2]
             u, v = x / z * fx + cx + 0.5, y / z * fy + cy + 0.5
             if not (z > 0.05 and 0 <= u < metres.shape[1] and 0 <= v < metres.shape[0] and in_view[int(v), int(u)]):
-                counts[row, Seen.OUT_OF_VIEW.value] += 1
+                samples[row, column] = _OUT
                 continue
             reading = metres[int(v), int(u)]
             is_floor = reading > z and abs(origin[2] + rise * reading / z - floor) < _ON_FLOOR_M
             if reading > z + _BEHIND_M + 0.004 * z * z or is_floor or codes[int(v), int(u)] == BEYOND_RANGE:
-                seen = Seen.FREE
+                samples[row, column] = _FREE
             elif reading < TOO_NEAR_M:
-                seen = Seen.HOLE
+                samples[row, column] = _HOLE
             else:
-                seen = Seen.HIDDEN if reading < z - _IN_FRONT_M else Seen.FILLED
-            counts[row, seen.value] += 1
-    return counts
+                samples[row, column] = _HIDDEN if reading < z - _IN_FRONT_M else _FILLED
+    return samples

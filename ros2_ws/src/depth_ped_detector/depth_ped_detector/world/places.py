@@ -11,6 +11,7 @@ from .sight import Sight
 
 NEAR_M = 2.0
 _STEP_M, _LONGEST_WALK_S, _SLOWEST_WALK = 0.3, 4.0, 0.3
+_HURRY = 1.3  # they may be faster than they seemed
 _STRAYING = 0.1  # metres for each metre walked unseen
 _ROBOT_M = 0.4  # nobody walks through the camera
 # How long a place lasts out of every view. Beside the robot, somebody who stood is likelier to stay than a walker.
@@ -22,6 +23,7 @@ class Place:
     centre: np.ndarray
     watched_at: float  # when a camera last had it in view
     slack: float = 0.0  # metres by which a walker may have strayed from it
+    reached_at: float = -math.inf  # when they would get there
     watched_by: int = 0
     seen: Seen = Seen.OUT_OF_VIEW
 
@@ -30,7 +32,7 @@ class Places:
     def __init__(self, position: np.ndarray, velocity: np.ndarray, time: float, glimpsed: np.ndarray) -> None:
         """`glimpsed` is where the last part of them was seen, which lags behind somebody who leaves the view."""
         self.open = [Place(position, time)]  # not yet seen free, in the order that they would be reached
-        self._lost_at = time
+        self._lost_at = self._now = time
         self._last = self.open[0]
         if math.dist(position[:2], glimpsed[:2]) > _STEP_M / 2:
             self.open.insert(0, Place(glimpsed, time))
@@ -39,6 +41,7 @@ class Places:
         self._steps = 0
 
     def update(self, sight: Sight, time: float, height: float, stature: float) -> None:
+        self._now = time
         self._walk_on(sight, time)
         for place in self.open:
             if seen := look_at(sight, place.centre, height, stature):
@@ -52,9 +55,10 @@ class Places:
         self.open = [place for place in self.open if all(math.dist(place.centre[:2], spot) > _STEP_M for spot in spots)]
 
     def likeliest(self) -> Place:
-        """The farthest along that is filled, else the farthest along."""
-        filled = [place for place in self.open if place.seen >= Seen.FILLED]
-        return (filled or self.open)[-1]
+        """Of those that they could have reached, the farthest along that is filled, else the farthest along."""
+        reached = [place for place in self.open if place.reached_at <= self._now] or self.open[:1]
+        filled = [place for place in reached if place.seen >= Seen.FILLED]
+        return (filled or reached)[-1]
 
     def move(self, change: Pose) -> None:
         for place in {self._last, *self.open}:
@@ -62,14 +66,16 @@ class Places:
         self._velocity = change.rotation @ self._velocity
 
     def _walk_on(self, sight: Sight, time: float) -> None:
-        """Half a step ahead of the walker, until their way is seen to be free."""
+        """A little ahead of the walker, until their way is seen to be free."""
         speed, walked_for = math.hypot(*self._velocity), min(time - self._lost_at, _LONGEST_WALK_S)
         self.is_walking &= self._last.seen != Seen.FREE or self._steps == 0
-        while self.is_walking and speed * walked_for > (self._steps + 0.5) * _STEP_M:
+        while self.is_walking and _HURRY * speed * walked_for > (self._steps + 0.5) * _STEP_M:
             centre = self._last.centre + self._velocity * (_STEP_M / speed)
             self.is_walking = sight.distance_to(centre) > _ROBOT_M
             if self.is_walking:
-                self._last, self._steps = Place(centre, time, _STRAYING * _STEP_M * self._steps), self._steps + 1
+                walked = _STEP_M * self._steps
+                self._last = Place(centre, time, _STRAYING * walked, self._lost_at + (walked + _STEP_M / 2) / speed)
+                self._steps += 1
                 self.open.append(self._last)
         self.is_walking &= walked_for < _LONGEST_WALK_S
 

@@ -25,6 +25,7 @@ _MOVING_FRAMES, _SLOWEST_MOVER = 3, 0.2
 _SIGHT_LASTS_S = 0.5  # of a camera that has gone silent
 _LONGEST_STEP_S, _WEAK_FOLLOWING_S = 0.25, 1.0
 _SETTLED_CORRECTIONS, _COASTING_S, _BODY_M, _PACE_S = 5, 3.0, 0.6, 0.4
+_SURE_SLACK_M = 0.2
 _NO_SLACK = np.zeros(1)
 
 
@@ -101,7 +102,9 @@ class Track:
         if not self.places.open:
             return
         place = self.places.likeliest()
-        self._spend(elapsed, place.seen, sight.distance_to(place.centre))
+        # Far along a guessed way, whatever fills a place is likelier to be furniture.
+        seen = place.seen if place.slack < _SURE_SLACK_M else min(place.seen, Seen.HIDDEN)
+        self._spend(elapsed, seen, sight.distance_to(place.centre))
         if time - self.measured_at > MEMORY_S and not self.places.is_walking:
             self._pace = np.zeros(3)
             self.motion.rest_at(place.centre, 0.2 + 0.1 * len(self.places.open))
