@@ -12,6 +12,7 @@ from ..sensing.readings import BEYOND_RANGE
 from .sight import Sight
 
 _ROWS, _COLUMNS, _HALF_WIDTH_M = 8, 7, 0.21
+_STRAYED_WIDTH_M, _NARROW_WITHIN_M = 0.6, 1.5  # nearer, every place is close to an edge of the view
 _LOWEST_M, _ON_FLOOR_M = 0.1, 0.06
 _IN_FRONT_M, _BEHIND_M = 0.5, 0.18  # of a body's centre: readings between these may be its own
 
@@ -42,7 +43,11 @@ def look_at(sight: Sight, place: np.ndarray, height: float, stature: float) -> S
         grid.metres, grid.millimetres, grid.in_view, grid.lens, pose.rotation, pose.translation, place, span
     )
     seen = Seen(_verdict(samples, sight.floor is not None))
-    return Seen.HIDDEN if seen == Seen.FREE and sight.is_blind else seen
+    if seen != Seen.FREE:
+        return seen
+    if sight.distance_to(place) > _NARROW_WITHIN_M and sight.cuts(place, _STRAYED_WIDTH_M):
+        return Seen.OUT_OF_VIEW  # they may stand just past the edge
+    return Seen.HIDDEN if sight.is_blind else seen
 
 
 @kernel
