@@ -96,6 +96,7 @@ def test_bad_input_gets_one_line_and_leaves_the_output_alone(tmp_path, frames, d
 
     (junk := tmp_path / "junk.mcap").write_bytes(b"not a bag")
     (output := tmp_path / "out.jsonl").write_text(precious := '{"stamp": 1, "status": "ok", "people": []}')
+    cv2.imwrite(str(tmp_path / "square.png"), np.eye(64, dtype=np.uint8))
     cases = {
         "does not exist": [tmp_path / "nowhere"],
         "damaged": [junk],
@@ -105,6 +106,7 @@ def test_bad_input_gets_one_line_and_leaves_the_output_alone(tmp_path, frames, d
         "not a detector model": [DEMO_BAG, "--model", junk],
         "min_score": [DEMO_BAG, "--min-score", "50"],
         "four numbers": [DEMO_BAG, "--intrinsics", "1,2"],
+        "the mask is 64x64": [DEMO_BAG, "--mask", tmp_path / "square.png"],
         "must end in": [DEMO_BAG, "--video", tmp_path / "film.txt"],
     }
     for cause, arguments in cases.items():

@@ -9,3 +9,7 @@
     # Without tf, say where the camera is: metres above the floor, degrees downwards.
     # camera_height: 0.8
     # camera_pitch: 10
+    # camera_roll: 180
+    # Several cameras, by their namespaces, and what differs for one of them.
+    # cameras: [front, rear]
+    # rear: {camera: orbbec, mask: /etc/robot/rear_mask.png}

@@ -29,7 +29,16 @@ class Report:
     @classmethod
     def unusable(cls, frame: Frame, problem: str, fixed_frame: str) -> Report:
         same = Pose.identity()
-        return cls(frame, People.nobody(problem), [], [], fixed_frame or frame.frame_id, same, same, same)
+        return cls(
+            replace(frame, problem=problem),
+            People.nobody(problem),
+            [],
+            [],
+            fixed_frame or frame.frame_id,
+            same,
+            same,
+            same,
+        )
 
     @cached_property
     def detected(self) -> list[Tracked]:

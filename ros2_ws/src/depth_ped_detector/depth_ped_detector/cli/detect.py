@@ -53,6 +53,7 @@ def detect(
     from ..pipeline import Pipeline
 
     pipeline, reasons, ids = Pipeline(settings, cameras), Counter[str](), set[int]()
+    problems: list[str] = []
     wanted = list(map(topics.Topics, depths, infos, intensities))
     calibration = Intrinsics.parse(intrinsics) if intrinsics else None
     with ExitStack() as stack:
@@ -66,8 +67,11 @@ def detect(
             report = pipeline.process(frame)
             reasons[report.people.blind_reason] += 1
             ids.update(track.id for track in report.tracks)
+            problems += [report.frame.problem] if report.frame.problem else []
             for sink in sinks:
                 sink(report)
+        if len(problems) == reasons.total():
+            raise InputError(f"no usable frame: {problems[0]}")
     say(_summary(reasons, len(ids)))
 
 

@@ -22,6 +22,7 @@ from .sight import Sight
 from .track import Track
 from .tracked import Tracked
 
+MAX_TRACKS = 256
 _CLOSE_M = 1.2
 _NOBODY = replace(
     People.nobody(),
@@ -158,6 +159,10 @@ class World:
             if track.is_present and not track.id:
                 track.id, self._next_id = self._next_id, self._next_id + 1
         self._tracks = [track for track in self._tracks if not track.is_over(now)]
+        while len(self._tracks) > MAX_TRACKS:  # stamps that stand still let nobody fade
+            self._tracks.remove(
+                min(self._tracks, key=lambda track: (track in measured, track.is_present, track.measured_at))
+            )
 
     def _people(
         self, observations: Observations, observed: dict[int, Track], present: dict[Track, Tracked], sight: Sight
