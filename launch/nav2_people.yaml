@@ -36,7 +36,7 @@ collision_monitor:
       action_type: stop
       min_points: 4
       max_points: 3  # the same limit, as Humble names it
-      sources_names: [people, blind]  # or the lidar's walls would count too
+      sources_names: [people, blind]  # or the lidar's walls would count too. Humble ignores it
       enabled: true
     observation_sources: [people, blind]
     people:

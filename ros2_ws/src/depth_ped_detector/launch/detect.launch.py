@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import yaml
 from ament_index_python.packages import get_package_share_directory
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
@@ -40,10 +41,10 @@ def start(context: Any) -> list[Node]:
         regular_file(Path(values["model"]).expanduser())
 
     run = partial(Node, package=PACKAGE, namespace=namespace, output="screen")
-    cameras = Settings(cameras=given.get("cameras", "")).camera_names()
+    cameras = Settings(cameras=given.get("cameras") or cameras_in(params_file)).camera_names()
     nodes = []
     if "bag" in given:
-        if "cameras" in given:
+        if any(cameras):
             raise ValueError("bag:= plays one camera: for several, use ros2 bag play --clock, and use_sim_time:=true")
         # The player publishes plain images on topics of its own, whatever the bag holds.
         remappings = [(topic, f"player/{topic}") for topic in TOPICS.values()]
@@ -56,6 +57,7 @@ def start(context: Any) -> list[Node]:
             executable="detector_node",
             parameters=[str(params_file), typed],
             remappings=remappings,
+            on_exit=fail_on_error if "bag" in given else None,
             respawn=True,
             respawn_delay=1.0,
         )
@@ -67,6 +69,17 @@ def start(context: Any) -> list[Node]:
             Node(package="rviz2", executable="rviz2", namespace=namespace, arguments=arguments, parameters=clock)
         )
     return nodes
+
+
+def cameras_in(params_file: Path) -> str:
+    """The file's `cameras` for this node, which decides the names of its topics."""
+    found, sections = "", [("", yaml.safe_load(params_file.read_bytes()))]
+    for name, section in sections:  # it grows, since namespaces may nest
+        if isinstance(section, dict):
+            sections += section.items()
+            if str(name).endswith(("*", PACKAGE)):
+                found = section.get("ros__parameters", {}).get("cameras", found)
+    return ",".join(found) if isinstance(found, list) else found
 
 
 def is_on(given: dict[str, str], name: str, default: str = "false") -> bool:
@@ -88,10 +101,14 @@ def player_arguments(given: dict[str, str]) -> list[str]:
     return arguments + [f"--{name.replace('_', '-')}={given[name]}" for name in TOPICS if name in given]
 
 
+def fail_on_error(event: Any, context: Any) -> None:
+    """Scripts need `ros2 launch` itself to fail, and the player would wait for ever. A signal's status is negative."""
+    if event.returncode > 0 and not context.is_shutdown:
+        raise RuntimeError("the recording could not be played: see the error above")
+
+
 def end(event: Any, context: Any) -> Shutdown:
-    """The recording is over. Scripts need `ros2 launch` itself to fail if it couldn't be played."""
-    if event.returncode and not context.is_shutdown:
-        raise RuntimeError("the recording could not be played: see the player's last line above")
+    fail_on_error(event, context)
     return Shutdown()
 
 

@@ -58,7 +58,7 @@ class Health:
         if bad_ago < _RECENT_S:
             warnings.append(f"skipped a bad frame: {problem}")
         if lost_share > _TOLERATED_LOSS:
-            warnings.append(f"{lost_share:.0%} of the frames are lost before they arrive: see large_images.xml")
+            warnings.append(f"{lost_share:.0%} of the frames are lost before they arrive, in the driver or in DDS")
         if report.floor_source == "unknown":
             warnings.append(_FLOOR_WARNING)
         return (WARN, "; ".join(warnings)) if warnings else (OK, "ok")

@@ -77,6 +77,8 @@ def _verdict(samples: np.ndarray, from_floor: bool) -> int:
     # Nobody has a gap right across their body, so a hole or a desk elsewhere in the place hides nobody.
     if clear_rows >= 2 or totals[_FREE] >= 0.9 * in_view:
         return _FREE
+    if whole_rows < 2:  # many cameras have an empty strip along an edge
+        return _OUT
     return _HOLE if middle[_HOLE] >= 0.4 * middle_in_view else _HIDDEN
 
 

@@ -192,7 +192,8 @@ class World:
             if track.is_person and track.is_present and track.places:
                 for place in track.places.open:
                     is_here = place.seen == Seen.HOLE and place.watched_by == sight.camera
-                    if is_here and place.watched_at == self._clock.now and sight.distance_to(place.centre) < _CLOSE_M:
+                    is_close = math.dist(place.centre, sight.pose.translation) < _CLOSE_M
+                    if is_here and is_close and place.watched_at == self._clock.now:
                         return True
         return False
 
