@@ -92,5 +92,5 @@ def test_the_score_of_turned_frames_and_clouds_is_that_of_upright_ones(tmp_path)
     simulate(Recipe(12, 3, scenes="plain"), tmp_path / "set")
     figures = score_mounts([DepthDataset(tmp_path / "set")], "default")
     recalls = [value for name, value in figures.items() if name.endswith("recall")]
-    assert len(recalls) == 13
+    assert len(recalls) == 14
     assert min(recalls) >= 0.8

@@ -33,7 +33,7 @@ def test_an_upright_pixel_and_its_source_are_the_same_ray(roll, pitch, x, y):
     source = view.to_pixels @ (*view.camera.project(point) + 0.5, 1) - 0.5
     np.testing.assert_allclose(source, camera.project(view.to_optical.apply(point)), atol=1e-6)
     up = Pose.from_mount(0, pitch, np.radians(roll)).up
-    assert abs((roll_of(up) - roll + 180) % 360 - 180) <= 10
+    assert abs((roll_of(up) - roll + 180) % 360 - 180) <= 4
     np.testing.assert_allclose(view.to_optical.inverse().apply(up), Pose.from_mount(0, pitch).up, atol=1e-9)
 
 

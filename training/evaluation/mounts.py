@@ -16,7 +16,7 @@ from .conditions import points_of, rolled
 from .guesses import refuse_own_guesses
 from .matching import FALSE_ALARM, corners, match
 
-ROLLS = (8, 20, 45, 70, 90, 135, 180, 225, 270, 330)
+ROLLS = (4, 8, 20, 45, 70, 90, 135, 180, 225, 270, 330)
 Change = Callable[[Frame], tuple[Frame, np.ndarray]]  # a frame, and the 2 x 3 map from its original's pixels
 
 

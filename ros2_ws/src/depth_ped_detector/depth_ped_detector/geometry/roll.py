@@ -13,11 +13,11 @@ from ..errors import InputError
 from .camera import Intrinsics
 from .pose import Pose
 
-_SNAP_DEGREES = 10  # the model allows for this much, and a quarter turn keeps the image's edges straight
+_SNAP_DEGREES = 4  # the model allows for this much, and a quarter turn keeps the image's edges straight
 _STEEPEST_DEGREES = 80  # looking along up, any roll is as good as another
 
 
-def roll_of(up: Sequence[float] | np.ndarray) -> int:
+def roll_of(up: Sequence[float] | np.ndarray, snap: float = _SNAP_DEGREES) -> int:
     """Whole degrees from 0 to 359, for this direction of up in the optical frame."""
     try:
         x, y, z = map(float, up.tolist() if isinstance(up, np.ndarray) else up)
@@ -29,7 +29,7 @@ def roll_of(up: Sequence[float] | np.ndarray) -> int:
         return 0
     degrees = math.degrees(math.atan2(-x, -y))
     quarter = 90 * round(degrees / 90)
-    return (quarter if abs(degrees - quarter) <= _SNAP_DEGREES else round(degrees)) % 360
+    return (quarter if abs(degrees - quarter) <= snap else round(degrees)) % 360
 
 
 @dataclass(frozen=True, eq=False)

@@ -84,7 +84,7 @@ class Orientation:
         self._wants_survey, self._surveyed_at = False, frame.stamp
         trials = {roll: self._try(frame, roll) for roll in _QUARTERS}
         floor = trials[best := self._best(trials)].floor
-        if not floor or roll_of(floor.up) != best:
+        if not floor or _roll(floor) != best:
             trials |= {roll: self._try(frame, roll) for roll in _DIAGONALS}
             best = self._best(trials)
         others = [roll for roll in trials if _apart(roll, best) > 45]
@@ -97,9 +97,9 @@ class Orientation:
 
         # People are found up to 45 degrees off, so the floor gives the exact roll.
         floors = (trials[roll].floor for roll in sorted(trials, key=lambda roll: _apart(roll, best))[:3])
-        fits = [floor for floor in (*floors, self.mount) if floor and _apart(roll_of(floor.up), best) <= 50]
+        fits = [floor for floor in (*floors, self.mount) if floor and _apart(_roll(floor), best) <= 50]
         self.mount, self._fitted_at = (fits[0] if fits else None), frame.stamp
-        self.roll = roll_of(self.mount.up) if self.mount else best
+        self.roll = _roll(self.mount) if self.mount else best
 
     def _try(self, frame: Frame, roll: int) -> _Trial:
         view = View.of(frame, roll)
@@ -114,6 +114,10 @@ class Orientation:
             return _biased(roll, trials[roll].score) + earned
 
         return max(trials, key=weight)
+
+
+def _roll(floor: Pose) -> int:
+    return roll_of(floor.up, snap=10)  # a fit is a few degrees off
 
 
 def _biased(roll: int, score: float) -> float:

@@ -2,7 +2,7 @@
 
 import math
 
-_KEPT, _CAP = 0.8, 6.0  # neighbouring frames share their mistakes, so older log odds count less, and the sum has a cap
+_KEPT, _CAP = 0.7, 6.0  # neighbouring frames share their mistakes, so older log odds count less, and the sum has a cap
 MISSED_LOG_ODDS = -1.0
 WEAKEST_LOG_ODDS = -4.0
 _SAME_SPOT_M, _MEMORY_S = 0.5, 0.5
@@ -10,6 +10,12 @@ _SAME_SPOT_M, _MEMORY_S = 0.5, 0.5
 
 def added(evidence: float, log_odds: float) -> float:
     return min(max(_KEPT * evidence + log_odds, -_CAP), _CAP)
+
+
+def enough(threshold: float) -> float:
+    """Just under the sum that a steady score at the threshold comes to, so that such a score is believed in the end."""
+    steady = threshold / (1 - _KEPT)
+    return min(0.95 * steady, steady, _CAP)
 
 
 class Doubts:

@@ -13,6 +13,7 @@ NEAR_M = 2.0
 _STEP_M, _LONGEST_WALK_S, _SLOWEST_WALK = 0.3, 4.0, 0.3
 _HURRY = 1.3  # they may be faster than they seemed
 _STRAYING = 0.1  # metres for each metre walked unseen
+_BLINDING_M = 1.0
 _ROBOT_M = 0.4  # nobody walks through the camera
 # How long a place lasts out of every view. Beside the robot, somebody who stood is likelier to stay than a walker.
 _FADE_S, _NEAR_FADE_S, _NEAR_WALKER_FADE_S = 2.0, 15.0, 5.0
@@ -48,6 +49,8 @@ class Places:
                 place.seen, place.watched_at, place.watched_by = seen, time, sight.camera
             elif time - place.watched_at > 0.5:  # no other camera has it either
                 place.seen = seen
+                if sight.is_blind and sight.distance_to(place.centre) < _BLINDING_M:  # it may be they who blind it
+                    place.watched_at = time
         self.open = [place for place in self.open if self._lasts(place, sight, time)]
 
     def rule_out(self, spots: list[list[float]]) -> None:

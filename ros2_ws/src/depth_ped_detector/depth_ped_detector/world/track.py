@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..geometry.pose import Pose
-from .evidence import MISSED_LOG_ODDS, added
+from .evidence import MISSED_LOG_ODDS, added, enough
 from .looking import Seen
 from .measurement import Measurement
 from .motion import Motion
@@ -17,7 +17,7 @@ from .tracked import Tracked
 MEMORY_S = 2.0  # how long somebody whose place was seen free keeps their id
 _NO_WAIT_M = 1.5
 _WHOLE_BEYOND_M = 2.5  # nearer, only a part of a body may be in view, and a low score says little
-_EVIDENCE_MARGIN, _SURE_MARGIN = math.log(9), 3.6  # over the threshold: 0.973 and 0.993 at the default
+_SURE_MARGIN = 3.6  # log odds over the threshold: a score of 0.993 at the default
 # Being held in mind is earned by being recognised, which is what keeps a false alarm from lasting.
 _FIRST_HOLD_S, _HOLD_FOR_A_SECOND, _LONGEST_HOLD_S, _MOVER_HOLD_S = 0.7, 20.0, 60.0, 30.0
 _SPENDING = {Seen.PLAINLY_FILLED: 10.0, Seen.HIDDEN: 3.0}  # seconds of it for each second; elsewhere 1
@@ -165,7 +165,7 @@ class Track:
         """Only a newcomer who is doubtful, keeps still and isn't close has to wait, since most of those are things."""
         if self.latest.is_moving or self.moves_by_itself or sight.distance_to(self.latest.position) < _NO_WAIT_M:
             return True
-        return log_odds >= threshold + _SURE_MARGIN or self._evidence >= threshold + _EVIDENCE_MARGIN
+        return log_odds >= threshold + _SURE_MARGIN or self._evidence >= enough(threshold)
 
     def _note_motion(self, is_moving: bool) -> None:
         self._moving_frames = self._moving_frames + 1 if is_moving else max(self._moving_frames - 1, 0)
