@@ -145,3 +145,14 @@ def test_a_box_around_the_camera_and_a_mask_over_everything_are_refused(frame, t
     cv2.imwrite(str(tmp_path / "white.png"), np.full((240, 320), 255, np.uint8))
     with pytest.raises(InputError, match="100% of the mask"):
         Pipeline(Settings(mask=str(tmp_path / "white.png")))
+
+
+def test_a_failed_lookup_keeps_the_roll_and_the_velocities(clip):
+    def run(failed):
+        pipeline = Pipeline(Settings())
+        frames = [turned(frame, 180)[0] for frame in clip[:16]]
+        return [pipeline.process(replace(f, pose=None) if n == failed else f) for n, f in enumerate(frames)][12:]
+
+    for report, unbroken in zip(run(12), run(None), strict=True):
+        assert (report.roll, report.floor_source) == (180, "tf")
+        np.testing.assert_allclose(report.people.velocities, unbroken.people.velocities, atol=0.05)

@@ -34,6 +34,7 @@ class Feed:
 
     def reset(self, frame_id: str | None = None) -> None:
         self.frame_id = frame_id
+        self._mount_by_tf: Mount | None = None
         self._orientation = Orientation(lambda view: observe(self._detector.model, view).log_odds)
         self._freezing, self._scale = FreezeWatch(), ScaleWatch(self._detector.model)
 
@@ -41,7 +42,7 @@ class Feed:
         settings = self.settings
         if not settings.use_intensity:
             frame = replace(frame, intensity=None)
-        mount = find_mount(frame, settings, self._orientation)
+        mount = self._mount(frame)
         view = View.of(frame, mount.roll, self._body.reach(frame, mount.in_base))
         # A unit that the user has stated is not doubted, which is the way out for a very high mount.
         scale = None if settings.depth_unit else self._scale
@@ -51,6 +52,14 @@ class Feed:
         if not observations.blind_reason and (problem := frozen or mount.problem):
             observations = replace(observations, blind_reason=problem)
         return observations, mount, view
+
+    def _mount(self, frame: Frame) -> Mount:
+        has_tf = bool(frame.pose or frame.mount)
+        if self._mount_by_tf and not has_tf:  # the lookup has failed, but the camera is where it was on the robot
+            return replace(self._mount_by_tf, pose=None)
+        mount = find_mount(frame, self.settings, self._orientation)
+        self._mount_by_tf = mount if has_tf else None
+        return mount
 
 
 class Pipeline:

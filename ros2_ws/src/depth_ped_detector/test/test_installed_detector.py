@@ -35,6 +35,6 @@ def test_the_launch_file_starts_a_node_that_loads_its_model_and_starts_it_again_
 
 
 def test_a_recording_that_cannot_be_played_fails_the_launch(tmp_path):
-    with launched(tmp_path, 100, f"bag:={tmp_path / 'missing'}") as launch:
+    with launched(tmp_path, 98, f"bag:={tmp_path / 'missing'}") as launch:
         assert "does not exist" in launch.stdout.read()
         assert launch.wait() == 1

@@ -25,7 +25,7 @@ _PERSON_NAMES = ("person", "persons", "people", "pedestrian", "pedestrians", "hu
 
 
 def is_dataset(path: Path) -> bool:
-    return path.suffix == ".json" or (path / "annotations.json").exists()
+    return path.suffix.lower() == ".json" or (path / "annotations.json").exists()
 
 
 def has_picture(image: dict[str, Any]) -> bool:
