@@ -6,6 +6,7 @@ from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import SubscriptionEventCallbacks
 
 from ..cameras import base_topic
 from ..io.clouds import CLOUD_TYPE
@@ -52,7 +53,11 @@ class Input:
         if (terms := (kind, reliability, durability)) != self._terms:
             self.close()
             qos = QoSProfile(depth=4, reliability=reliability, durability=durability)
-            self._subscription = self._node.create_subscription(message_class(kind), self._name, self._receive, qos)
+            # The executor would poll each QoS event at every message. Terms that follow the publisher always fit.
+            events = SubscriptionEventCallbacks(use_default_callbacks=self._reliability != "auto")
+            self._subscription = self._node.create_subscription(
+                message_class(kind), self._name, self._receive, qos, event_callbacks=events
+            )
             self._terms = terms
 
     def _receive(self, message: Any) -> None:
