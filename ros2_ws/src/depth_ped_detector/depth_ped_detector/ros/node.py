@@ -1,5 +1,6 @@
 """The managed detector node: parameters, publishers and the watchdog."""
 
+import gc
 import sys
 import time
 from dataclasses import replace
@@ -108,6 +109,7 @@ class DetectorNode(LifecycleNode):
         self._pipeline = None
         while self._outputs:
             self.destroy_publisher(self._outputs.popitem()[1])
+        gc.collect()  # the old model hangs in cycles, and a quiet node may not collect for hours
         return TransitionCallbackReturn.SUCCESS
 
     def on_shutdown(self, state: Any) -> TransitionCallbackReturn:
