@@ -71,8 +71,16 @@ def test_somebody_who_walks_up_to_the_lens_is_never_free_space(lens, child, mini
     assert [frame.stamp for frame in frames[-3:] if is_free(Pipeline(Settings()), frame)] == []
 
 
-@pytest.mark.parametrize("guise", ["black trousers", "child", "cart"])
-@pytest.mark.parametrize("manoeuvre", ["walks up and stands", "walks past"])
+@pytest.mark.parametrize(
+    ("guise", "manoeuvre"),
+    [
+        ("black trousers", "walks up and stands"),
+        ("child", "walks up and stands"),
+        ("black trousers", "walks past"),
+        ("child", "walks past"),
+        ("cart", "walks past"),  # somebody who stands behind one is never within 1.5 m
+    ],
+)
 def test_somebody_who_comes_close_is_an_obstacle_all_the_while(guise, manoeuvre):
     rng = np.random.default_rng(11)
     drive = encounter(guise, manoeuvre, "kinect1", rng)

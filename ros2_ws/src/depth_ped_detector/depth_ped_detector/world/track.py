@@ -15,9 +15,9 @@ from .sight import Sight
 from .tracked import Tracked
 
 MEMORY_S = 2.0  # how long somebody whose place was seen free keeps their id
-_NO_WAIT_M = 1.5
+_NO_WAIT_M, _SHORT_WAIT_M = 1.5, 2.5
 _WHOLE_BEYOND_M = 2.5  # nearer, only a part of a body may be in view, and a low score says little
-_SURE_MARGIN = 3.6  # log odds over the threshold: a score of 0.993 at the default
+_NEAR_MARGIN, _SURE_MARGIN = 1.0, 3.6  # log odds over the threshold: scores of 0.92 and 0.993 at the default
 # Being held in mind is earned by being recognised, which is what keeps a false alarm from lasting.
 _FIRST_HOLD_S, _HOLD_FOR_A_SECOND, _LONGEST_HOLD_S, _MOVER_HOLD_S = 0.7, 20.0, 60.0, 30.0
 _SPENDING = {Seen.PLAINLY_FILLED: 10.0, Seen.HIDDEN: 3.0}  # seconds of it for each second; elsewhere 1
@@ -163,7 +163,10 @@ class Track:
 
     def _convinces(self, log_odds: float, sight: Sight, threshold: float) -> bool:
         """Only a newcomer who is doubtful, keeps still and isn't close has to wait, since most of those are things."""
-        if self.latest.is_moving or self.moves_by_itself or sight.distance_to(self.latest.position) < _NO_WAIT_M:
+        distance = sight.distance_to(self.latest.position)
+        if self.latest.is_moving or self.moves_by_itself or distance < _NO_WAIT_M:
+            return True
+        if distance < _SHORT_WAIT_M and self._evidence >= threshold + _NEAR_MARGIN:
             return True
         return log_odds >= threshold + _SURE_MARGIN or self._evidence >= enough(threshold)
 
