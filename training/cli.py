@@ -36,12 +36,15 @@ def simulate(
     rooms: Annotated[
         Path | None, typer.Option(help="A depth data set whose frames without people serve as rooms too.")
     ] = None,
-    scenes: Annotated[str, typer.Option(help="mixed, crowded, or plain: one adult in the open, within 5 m.")] = "mixed",
+    scenes: Annotated[str, typer.Option(help="mixed, crowded, plain, near, hall, glass or black_floor.")] = "mixed",
+    mount: Annotated[
+        str | None, typer.Option(help="robot, knee-high, floor-facing, steep or overhead. Default: a mix.")
+    ] = None,
 ) -> None:
     """Write a depth data set of simulated people and rooms, with exact labels."""
     from .simulation import stills
 
-    stills.simulate(stills.Recipe(frames, seed, camera, rooms, scenes=scenes), output)
+    stills.simulate(stills.Recipe(frames, seed, camera, rooms, scenes=scenes, mount=mount), output)
     say(f"wrote {frames} frames to {output}")
 
 

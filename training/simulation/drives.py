@@ -94,12 +94,9 @@ class Drive:
         pose = self.robot_at(time) @ camera.mount
         stage = Stage(canvas := Canvas.empty(camera.lens.height, camera.lens.width, camera.lens.intrinsics(), pose))
         canvas.draw(self.room)
-        black_parts: list[int] = []
         for person in self.people:
-            black_parts += [canvas.part_count + part for part in _BLACK.get(person.guise, ())]
-            stage.put(person.actor(time), person.place(time))
+            stage.put(person.actor(time), person.place(time), _BLACK.get(person.guise, ()))
         depth = camera.sensor.measure(canvas, rng)
-        depth[np.isin(canvas.part, black_parts)] = 0
         stamp_ns, name = START_NS + round(time * 1e9), f"camera{source}_optical_frame"
         frame = Frame(depth, canvas.camera, None, stamp_ns, name, pose=pose, mount=camera.mount, source=source)
         return frame, annotate(stage, depth)

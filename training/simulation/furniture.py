@@ -10,13 +10,15 @@ from scipy.spatial.transform import Rotation
 from depth_ped_detector.geometry.pose import Pose
 from psgan_augmentor.render.mesh import Mesh, blob, box, lathe, rod
 
+from .equipment import EQUIPMENT
+
 
 def _legs(depth: float, width: float, height: float, thickness: float) -> list[Mesh]:
     corners = [(x * depth / 2, y * width / 2) for x in (-0.9, 0.9) for y in (-0.9, 0.9)]
     return [box((x, y, height / 2), (thickness, thickness, height)) for x, y in corners]
 
 
-def _crumpled(mesh: Mesh, amount: float, rng: Generator) -> Mesh:
+def crumpled(mesh: Mesh, amount: float, rng: Generator) -> Mesh:
     waves = np.sin(mesh.vertices @ rng.normal(0, 9, (3, 3)) + rng.uniform(0, 6, 3))
     return replace(mesh, vertices=mesh.vertices + amount * waves)
 
@@ -38,7 +40,7 @@ def chair(rng: Generator, seat: float = 0.45) -> Mesh:
     if rng.random() < 0.3:
         parts += [box((0, y * width, seat + 0.2), (0.35, 0.05, 0.04)) for y in (-0.55, 0.55)]
     if rng.random() < 0.12:  # a jacket over the back
-        parts.append(_crumpled(blob((-0.26, 0, seat + back - 0.25), (0.17, width + 0.1, 0.7), 0.6), 0.02, rng))
+        parts.append(crumpled(blob((-0.26, 0, seat + back - 0.25), (0.17, width + 0.1, 0.7), 0.6), 0.02, rng))
     return Mesh.join(parts)
 
 
@@ -49,7 +51,7 @@ def sofa(rng: Generator, seat: float = 0.42) -> Mesh:
     parts += [blob((-0.05, y * (width + 0.15), 0.31), (0.8, 0.22, 0.62), soft) for y in (-0.5, 0.5)]
     for _ in range(rng.integers(3)):
         centre = (-0.17, rng.uniform(-0.45, 0.45) * width, seat + 0.18)
-        parts.append(_crumpled(blob(centre, (0.17, 0.42, 0.42), 0.6), 0.02, rng))
+        parts.append(crumpled(blob(centre, (0.17, 0.42, 0.42), 0.6), 0.02, rng))
     return Mesh.join(parts)
 
 
@@ -75,7 +77,7 @@ def small_thing(rng: Generator) -> Mesh:
         return lathe(np.linspace(0, size[2] * 1.3, 5), rng.uniform(0.02, 0.15, 5))
     if kind == 2:
         return box((0, 0, size[2] / 2), size)
-    return _crumpled(blob((0, 0, size[2] / 2), size * 1.15, rng.uniform(0.5, 1)), 0.02, rng)
+    return crumpled(blob((0, 0, size[2] / 2), size * 1.15, rng.uniform(0.5, 1)), 0.02, rng)
 
 
 def _cluttered(parts: list[Mesh], depth: float, width: float, height: float, rng: Generator) -> Mesh:
@@ -134,7 +136,7 @@ def coat_stand(rng: Generator) -> Mesh:
     for angle in rng.uniform(0, 6.3, rng.integers(1, 4)):
         hook, length = Pose.on_floor(0, 0, angle), rng.uniform(0.6, 1.2)
         coat = lathe(height - 0.1 - length * np.array([1, 0.6, 0.25, 0]), [0.22, 0.21, 0.17, 0.03], 0.55)
-        parts.append(_crumpled(coat, 0.02, rng).shifted((0.13, 0, 0)).moved(hook))
+        parts.append(crumpled(coat, 0.02, rng).shifted((0.13, 0, 0)).moved(hook))
         parts.append(rod((0, 0, height - 0.2), (0.17, 0, height), 0.012).moved(hook))
     return Mesh.join(parts)
 
@@ -164,7 +166,7 @@ def heap(rng: Generator) -> Mesh:
     parts = []
     for _ in range(rng.integers(1, 4)):
         size = rng.uniform((0.25, 0.25, 0.15), (0.7, 1.3, 0.45))
-        parts.append(_crumpled(blob((*rng.normal(0, 0.25, 2), size[2] / 2), size, rng.uniform(0.3, 1)), 0.025, rng))
+        parts.append(crumpled(blob((*rng.normal(0, 0.25, 2), size[2] / 2), size, rng.uniform(0.3, 1)), 0.025, rng))
     return Mesh.join(parts)
 
 
@@ -179,10 +181,10 @@ def frame(rng: Generator) -> Mesh:
     return Mesh.join(parts)
 
 
-def bed(rng: Generator) -> Mesh:
-    width, height = rng.uniform(0.9, 1.8), rng.uniform(0.35, 0.65)
+def bed(rng: Generator, height: float = 0.0) -> Mesh:
+    width, height = rng.uniform(0.9, 1.8), height or rng.uniform(0.35, 0.65)
     parts = [blob((0, 0, height / 2), (2, width, height), 0.2), box((-1, 0, 0.5), (0.06, width, 1))]
-    parts.append(_crumpled(blob((-0.75, 0, height + 0.06), (0.4, width * 0.6, 0.18), 0.6), 0.02, rng))
+    parts.append(crumpled(blob((-0.75, 0, height + 0.06), (0.4, width * 0.6, 0.18), 0.6), 0.02, rng))
     return Mesh.join(parts)
 
 
@@ -194,7 +196,7 @@ def jumble(rng: Generator) -> Mesh:
         if kind < 0.25:
             parts.append(rod(centre, rng.uniform((-1, -1, 0), 1) * reach, rng.uniform(0.015, 0.07)))
         else:
-            solid = box(0, size) if kind < 0.5 else _crumpled(blob(0, size, rng.uniform(0.3, 1)), 0.025, rng)
+            solid = box(0, size) if kind < 0.5 else crumpled(blob(0, size, rng.uniform(0.3, 1)), 0.025, rng)
             parts.append(solid.moved(Pose(Rotation.from_rotvec(rng.normal(0, 0.4, 3)).as_matrix(), centre)))
     return Mesh.join(parts)
 
@@ -204,8 +206,25 @@ def drape(rng: Generator) -> Mesh:
     top, length, parts = rng.uniform(1.1, 2.4), rng.uniform(0.4, 1), []
     for y in (np.arange(count := rng.integers(2, 8)) - count / 2) * rng.uniform(0.06, 0.16):
         fold = lathe([top * (1 - length * rng.uniform(0.8, 1)), top - 0.15, top], rng.uniform(0.03, 0.12, 3), 1.5)
-        parts.append(_crumpled(fold, 0.015, rng).shifted((rng.normal(0, 0.03), y, 0)))
+        parts.append(crumpled(fold, 0.015, rng).shifted((rng.normal(0, 0.03), y, 0)))
     return Mesh.join(parts)
+
+
+def sack(rng: Generator) -> Mesh:
+    """A rucksack, a bin bag or a beanbag, with straps."""
+    size = rng.uniform((0.2, 0.3, 0.35), (0.6, 0.7, 1.0))
+    parts = [crumpled(blob((0, 0, size[2] / 2), size, rng.uniform(0.4, 1)), 0.025, rng)]
+    for _ in range(rng.integers(4)):
+        start, end = rng.uniform(-0.6, 0.6, (2, 3)) * size + (0, 0, size[2] / 2)
+        parts.append(blob(start, size * rng.uniform(0.2, 0.6, 3), 0.7) if rng.random() < 0.5 else rod(start, end, 0.02))
+    return Mesh.join(parts)
+
+
+def any_piece(rng: Generator) -> Mesh:
+    """Half of them are stretched, which makes shapes that no maker here has thought of."""
+    piece = FURNITURE[rng.integers(len(FURNITURE))](rng)
+    stretch = np.exp(rng.normal(0, 0.2, 3)) if rng.random() < 0.5 else 1
+    return replace(piece, vertices=piece.vertices * stretch)
 
 
 def toppled(rng: Generator) -> Mesh:
@@ -216,5 +235,6 @@ def toppled(rng: Generator) -> Mesh:
 
 FURNITURE: tuple[Callable[[Generator], Mesh], ...] = (
     *(chair, chair, chair, table, table, cabinet, cabinet, sofa, shelves, pillar, door, plant),
-    *(coat_stand, stand, pile, pile, heap, frame, bed, small_thing, wheelchair, jumble, jumble, drape, toppled),
+    *EQUIPMENT,
+    *(coat_stand, stand, pile, pile, heap, frame, bed, small_thing, wheelchair, jumble, jumble, drape, sack, toppled),
 )

@@ -8,10 +8,12 @@ import numpy as np
 from psgan_augmentor.masks import encode
 
 from .cast import UPRIGHT
+from .damage import is_discernible
 from .scenes import FARTHEST_M, Stage
 
 # With less than this in view, nobody could tell a person from a thing: the region is ignored.
-MIN_VISIBLE_M2, MIN_VISIBLE_PX, MIN_UNCOVERED = 0.11, 60, 0.3
+MIN_VISIBLE_M2, MIN_VISIBLE_PX, MIN_UNCOVERED = 0.08, 60, 0.3
+_CLOSE_UP_SHARE = 0.15
 
 
 def annotate(stage: Stage, depth: np.ndarray) -> list[dict[str, Any]]:
@@ -25,30 +27,37 @@ def annotate(stage: Stage, depth: np.ndarray) -> list[dict[str, Any]]:
         to_camera = canvas.pose.inverse() @ place
         distance = float(np.median(canvas.depth[mask]))
         measured = int(np.count_nonzero(depth[mask]))
-        area = measured * distance**2 / (canvas.camera.fx * canvas.camera.fy)
+        area = pixels * distance**2 / (canvas.camera.fx * canvas.camera.fy)
         left, top, box_width, box_height = cv2.boundingRect(mask.view(np.uint8))
-        outline = canvas.camera.project(to_camera.apply(actor.body.mesh.vertices))
+        points = to_camera.apply(actor.body.mesh.vertices)
+        points[:, 2] = points[:, 2].clip(0.01)  # behind the lens is out of view
+        outline = canvas.camera.project(points)
         low, high = outline.min(0), outline.max(0)
         head_u, head_v = canvas.camera.project(to_camera.apply(actor.body.joints["head"]))
         in_frame = bool((low >= 0).all() and (high < (width, height)).all())
         # A sliver at the frame's side or behind a neighbour has area, but no shape.
         sliver = box_width < 0.45 * (high[0] - low[0]) and box_width * distance / canvas.camera.fx < 0.25
-        too_little = area < MIN_VISIBLE_M2 * (actor.body.stature / 1.72) ** 2 or measured < MIN_VISIBLE_PX
+        least_area = MIN_VISIBLE_M2 * (actor.body.stature / 1.72) ** 2
+        if pixels > _CLOSE_UP_SHARE * depth.size:  # few square metres, but in much detail
+            least_area /= 2
+        too_little = area < least_area or pixels < MIN_VISIBLE_PX
         u, v = outline[((outline >= 0) & (outline < (width, height))).all(1)].astype(int).T
         uncovered = int(mask[v, u].sum()) / max(len(u), 1)
         hidden = uncovered <= MIN_UNCOVERED
+        is_lost = distance > FARTHEST_M or not is_discernible(mask, depth)
         annotations.append(
             {
                 "category_id": 1,
                 "bbox": [left, top, box_width, box_height],
                 "area": pixels,
-                "iscrowd": int(too_little or sliver or hidden or measured < pixels / 2 or distance > FARTHEST_M),
+                "iscrowd": int(too_little or sliver or hidden or is_lost),
                 "segmentation": encode(mask),
                 "synthetic": True,
                 "track_id": owner,
                 "distance_m": round(distance, 3),
                 "position": to_camera.apply(actor.body.centre).round(3).tolist(),
                 "uncovered": round(uncovered, 2),
+                "with_readings": round(measured / pixels, 2),
                 "posture": actor.posture,
                 "child": bool(actor.child),
                 "head_in_view": bool(0 <= head_u < width and 0 <= head_v < height),

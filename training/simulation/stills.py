@@ -1,5 +1,6 @@
 """Writes a depth data set of independent simulated frames."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -21,16 +22,19 @@ from psgan_augmentor.render.sensors import KINDS, Sensor
 from .. import holdout
 from ..parallel import run_jobs
 from .cast import UPRIGHT, Actor, random_actor
-from .furniture import FURNITURE
+from .furniture import any_piece
 from .labels import annotate
-from .scenes import LENS_SHARES, LENSES, Stage, random_mount
+from .scenes import LENS_SHARES, LENSES, MOUNTS, NEAREST_M, Stage, random_mount
 from .writing import Record, start_folder, write_frame, write_index
 
 # A batch of frames shares a cast and a store of furniture, which are slow to build.
 BATCH = 100
-_ACTORS, _PIECES = 60, 90
-SCENES = ("mixed", "crowded", "plain")  # plain is as in the HDD paper: a level camera, one adult in the open
-_REAL_ROOM_SHARE = 0.3
+_ACTORS, _PIECES = 40, 110
+_WITH_HOLES = ("hall", "glass", "black_floor")  # as a robot sees them, with nobody near
+# Plain is as in the HDD paper: a level camera, one adult in the open. Near is one person at 0.3 to 0.8 m.
+SCENES = ("mixed", "crowded", "plain", "near", *_WITH_HOLES)
+_CLEAR_M = 2.4
+_BLACK_SHARE = 0.06
 # Rooms that are far from upright turn the same clutter into new shapes. They get people too, or a network would
 # learn that nobody is ever in a tilted view.
 _ASKEW_SHARES = {"recorded": 0.35, "built": 0.04}
@@ -44,6 +48,8 @@ class Recipe:
     rooms: Path | None = None  # a depth data set whose person-free frames serve as rooms too
     intensity_share: float = 1.0
     scenes: str = "mixed"  # one of SCENES
+    mount: str | None = None  # one of MOUNTS; None for a mix
+    room_share: float = 0.3  # of the frames, if there are `rooms`
 
 
 def simulate(recipe: Recipe, folder: Path) -> None:
@@ -51,6 +57,8 @@ def simulate(recipe: Recipe, folder: Path) -> None:
         raise InputError(f"unknown camera {recipe.lens!r}: choose from {', '.join(LENSES)}")
     if recipe.scenes not in SCENES:
         raise InputError(f"unknown scenes {recipe.scenes!r}: choose from {', '.join(SCENES)}")
+    if recipe.mount is not None and recipe.mount not in MOUNTS:
+        raise InputError(f"unknown mount {recipe.mount!r}: choose from {', '.join(MOUNTS)}")
     start_folder(folder)
     batches = run_jobs(partial(_write_batch, recipe, folder), range(0, recipe.frames, BATCH), "Simulating")
     write_index(folder, chain.from_iterable(batches), f"Simulated depth frames, seed {recipe.seed}")
@@ -60,26 +68,25 @@ def _write_batch(recipe: Recipe, folder: Path, first: int) -> list[Record]:
     rng = np.random.default_rng([recipe.seed, first])
     indices = range(first, min(first + BATCH, recipe.frames))
     actors = _cast(recipe.scenes, min(_ACTORS, 3 * len(indices)), rng)
-    pieces = [FURNITURE[i](rng) for i in rng.integers(len(FURNITURE), size=_PIECES)]
+    pieces = [any_piece(rng) for _ in range(_PIECES)]
     rooms = _empty_rooms(recipe.rooms, first < (1 - holdout.SHARE) * recipe.frames) if recipe.rooms else None
     records = []
     for index in indices:
         backdrop = None
-        if rooms and rng.random() < _REAL_ROOM_SHARE:
+        if rooms and rng.random() < recipe.room_share:
             room = rooms.frame(int(rng.integers(len(rooms))))
             stage, backdrop = _real_room(room, rng.random() < _ASKEW_SHARES["recorded"], rng)
             kind, furniture_count = str(rng.choice(KINDS, p=(0.6, 0.25, 0.15))), 0
         else:
-            askew = rng.random() < _ASKEW_SHARES["built"]
             lens = LENSES[recipe.lens or str(rng.choice(list(LENSES), p=LENS_SHARES))]
-            is_plain = recipe.scenes == "plain"
-            mount = Pose.from_mount(rng.uniform(0.85, 1.15), 0.02) if is_plain else random_mount(rng, askew)
-            stage = Stage(Canvas.empty(lens.height, lens.width, lens.intrinsics(), mount))
-            stage.build_room(rng)
+            stage = Stage(Canvas.empty(lens.height, lens.width, lens.intrinsics(), _mount(recipe, rng)))
+            _build(stage, recipe.scenes, rng)
             kind, furniture_count = lens.kind, int(rng.integers(26))
         _fill(stage, recipe.scenes, actors, pieces, furniture_count, rng)
 
         sensor, canvas = Sensor.random(kind, rng), stage.canvas
+        if recipe.scenes != "plain":
+            sensor = sensor.worn(rng)
         depth = sensor.measure(canvas, rng)
         if rng.random() < 0.4:  # registration to a colour camera leaves empty borders
             top, bottom, left, right = (rng.random(4) ** 2 * 0.08 * depth.shape[1]).astype(int)
@@ -91,8 +98,35 @@ def _write_batch(recipe: Recipe, folder: Path, first: int) -> list[Record]:
             grey = sensor.photograph(canvas, rng)
             grey = grey if backdrop is None else np.where(canvas.part, grey, backdrop)
         frame = Frame(depth, canvas.camera, grey, frame_id=f"seed{recipe.seed}")
-        records.append((write_frame(folder, index, frame), annotate(stage, depth)))
+        mount = {"camera_height_m": round(canvas.pose.translation[2], 2), "camera_pitch": _pitch(canvas.pose)}
+        records.append((write_frame(folder, index, frame) | mount, annotate(stage, depth)))
     return records
+
+
+def _pitch(pose: Pose) -> int:
+    return round(math.degrees(math.asin(-pose.up[2])))
+
+
+def _mount(recipe: Recipe, rng: Generator) -> Pose:
+    if recipe.mount or recipe.scenes in ("mixed", "crowded"):
+        return random_mount(rng, rng.random() < _ASKEW_SHARES["built"], recipe.mount)
+    if recipe.scenes == "plain":
+        return Pose.from_mount(rng.uniform(0.85, 1.15), 0.02)
+    height = rng.uniform(0.25, 1.5)
+    return Pose.from_mount(height, rng.normal(0.25 * (height - 0.6), 0.1), rng.normal(0, 0.02))
+
+
+def _build(stage: Stage, scenes: str, rng: Generator) -> None:
+    if scenes in ("plain", "near"):
+        stage.build_room(rng)
+        return
+    stage.black_share = _BLACK_SHARE
+    if scenes not in _WITH_HOLES:
+        scenes = str(rng.choice(["room", *_WITH_HOLES], p=(0.8, 0.1, 0.04, 0.06)))
+    floor = {"hall": "glossy", "black_floor": "black"}.get(scenes, "glossy" if rng.random() < 0.08 else "plain")
+    stage.build_room(rng, floor, "black" if rng.random() < 0.03 else "plain", is_hall=scenes == "hall")
+    if scenes == "glass":
+        stage.add_glass(rng)
 
 
 def _cast(scenes: str, count: int, rng: Generator) -> list[Actor]:
@@ -108,11 +142,19 @@ def _fill(stage: Stage, scenes: str, actors: list[Actor], pieces: list[Mesh], fu
         stage.add_furniture([pieces[i] for i in rng.integers(len(pieces), size=furniture)], rng)
         stage.add_in_the_open(actors[rng.integers(len(actors))], 5.0, rng)
         return
-    people, grouping = rng.choice(7, p=(0.08, 0.2, 0.22, 0.2, 0.14, 0.1, 0.06)), 0.3
+    if scenes == "near":
+        for _ in range(8):  # not every posture shows from every mount
+            if not stage.cast:
+                stage.add_up_close(actors[rng.integers(len(actors))], rng)
+        stage.add_furniture([pieces[i] for i in rng.integers(len(pieces), size=furniture)], rng, _CLEAR_M)
+        return
+    people, grouping, nearest = rng.choice(7, p=(0.12, 0.2, 0.21, 0.19, 0.13, 0.09, 0.06)), 0.3, NEAREST_M
+    if scenes in _WITH_HOLES:
+        people, grouping, nearest, furniture = int(rng.integers(3)), 0, _CLEAR_M, furniture // 3
     if scenes == "crowded":
         people, grouping, furniture = int(rng.integers(6, 21)), 0.7, furniture // 3
-    stage.add_people([actors[i] for i in rng.integers(len(actors), size=people)], rng, grouping)
-    stage.add_furniture([pieces[i] for i in rng.integers(len(pieces), size=furniture)], rng)
+    stage.add_people([actors[i] for i in rng.integers(len(actors), size=people)], rng, grouping, nearest)
+    stage.add_furniture([pieces[i] for i in rng.integers(len(pieces), size=furniture)], rng, nearest)
 
 
 def _empty_rooms(path: Path, for_fitting: bool) -> DepthDataset:
@@ -143,4 +185,6 @@ def _real_room(frame: Frame, askew: bool, rng: Generator) -> tuple[Stage, np.nda
     pose = fit_floor(depth, camera) or Pose.from_mount(rng.uniform(1.1, 1.6), rng.uniform(0, 0.3))
     canvas = Canvas.empty(lens.height, lens.width, camera, pose)
     canvas.depth[depth > 0] = depth[depth > 0] / 1000
-    return Stage(canvas), None if grey is None else cv2.normalize(grey, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+    return Stage(canvas, black_share=_BLACK_SHARE), None if grey is None else cv2.normalize(
+        grey, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U
+    )

@@ -25,6 +25,8 @@ class Canvas:
     facing: np.ndarray  # cosine between the surface normal and the ray
     part_count: int = 1
     dark_parts: list[int] = field(default_factory=list)  # such as hair, which often returns nothing
+    black_parts: list[int] = field(default_factory=list)  # that never return anything
+    glossy_parts: list[int] = field(default_factory=list)  # that mirror the light away, unless they face the camera
 
     @classmethod
     def empty(cls, height: int, width: int, camera: Intrinsics, pose: Pose) -> "Canvas":
@@ -32,12 +34,14 @@ class Canvas:
         far, head_on = np.full(shape, np.inf, np.float32), np.ones(shape, np.float32)
         return cls(camera, pose, far, np.zeros(shape, np.uint8), np.zeros(shape, np.int32), head_on)
 
-    def draw(self, mesh: Mesh, owner: int = 0) -> None:
-        points = self.pose.inverse().apply(mesh.vertices)
+    def draw(self, mesh: Mesh, owner: int = 0) -> range:
+        """Returns the numbers that the mesh's parts have been given."""
+        points, first = self.pose.inverse().apply(mesh.vertices), self.part_count
         lens = (self.camera.fx, self.camera.fy, self.camera.cx, self.camera.cy)
         buffers = (self.depth, self.owner, self.part, self.facing)
         _draw(points, mesh.faces, mesh.parts + self.part_count, owner, lens, buffers)
         self.part_count += int(mesh.parts.max()) + 1
+        return range(first, self.part_count)
 
 
 @kernel
