@@ -19,6 +19,7 @@ from .sensing.frame import Frame
 from .sensing.freezing import FreezeWatch
 from .sensing.mount import Mount, find_mount
 from .sensing.orientation import Orientation
+from .sensing.unseen import Unseen
 from .sensing.view import View
 from .settings import CameraSettings, Settings
 from .world.world import World
@@ -49,8 +50,8 @@ class Feed:
         observations = self._detector.observe(view, scale, settings.is_noiseless)
         self._orientation.note(observations.best)
         frozen = "" if settings.is_noiseless else self._freezing.fault(view, timeout)
-        if not observations.blind_reason and (problem := frozen or mount.problem):
-            observations = replace(observations, blind_reason=problem)
+        if problem := frozen or mount.problem:
+            observations = observations.with_unseen(Unseen.broken(problem, frame.depth.shape))
         return observations, mount, view
 
     def _mount(self, frame: Frame) -> Mount:
@@ -98,6 +99,7 @@ class Pipeline:
             floor_source=mount.floor_source,
             is_floor_sure=mount.in_base is not None,
             roll=mount.roll,
+            barriers=update.barriers,
         )
 
     def change(self, settings: Settings, cameras: Sequence[CameraSettings]) -> None:

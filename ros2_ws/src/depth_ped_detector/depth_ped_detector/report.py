@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from .detect.people import People
 from .geometry.pose import Pose
 from .sensing.frame import Frame
+from .sensing.unseen import Unseen
+from .world.barriers import Barrier
 from .world.tracked import Tracked
 
 
@@ -25,13 +28,14 @@ class Report:
     floor_source: str = "unknown"  # or "tf", "parameters" or "fit"
     is_floor_sure: bool = False  # a fitted floor may be a table, and odom's origin may be up a ramp
     roll: int = 0
+    barriers: Sequence[Barrier] = ()  # in the world, for the unseen regions of every camera
 
     @classmethod
     def unusable(cls, frame: Frame, problem: str, fixed_frame: str) -> Report:
         same = Pose.identity()
         return cls(
             replace(frame, problem=problem),
-            People.nobody(problem),
+            People.nobody(Unseen.broken(problem, frame.depth.shape)),
             [],
             [],
             fixed_frame or frame.frame_id,

@@ -54,6 +54,7 @@ def detect(
 
     pipeline, reasons, ids = Pipeline(settings, cameras), Counter[str](), set[int]()
     problems: list[str] = []
+    broken = 0
     wanted = list(map(topics.Topics, depths, infos, intensities))
     calibration = Intrinsics.parse(intrinsics) if intrinsics else None
     with ExitStack() as stack:
@@ -66,13 +67,14 @@ def detect(
         for frame in progress(frames, "Detecting", len(frames)):
             report = pipeline.process(frame)
             reasons[report.people.blind_reason] += 1
+            broken += report.people.is_broken
             ids.update(track.id for track in report.tracks)
             problems += [report.frame.problem] if report.frame.problem else []
             for sink in sinks:
                 sink(report)
         if len(problems) == reasons.total():
             raise InputError(f"no usable frame: {problems[0]}")
-    say(_summary(reasons, len(ids)))
+    say(_summary(reasons, broken, len(ids)))
 
 
 def _one_each(option: str, values: list[str] | None, cameras: int) -> list[str]:
@@ -81,7 +83,7 @@ def _one_each(option: str, values: list[str] | None, cameras: int) -> list[str]:
     return values or [""] * cameras
 
 
-def _summary(reasons: Counter[str], tracks: int) -> str:
+def _summary(reasons: Counter[str], broken: int, tracks: int) -> str:
     blind = [(reason, count) for reason, count in reasons.most_common() if reason]
     text = f"{reasons.total()} frames, {sum(count for _, count in blind)} blind, {tracks} tracks"
-    return f"{text}. Most often blind because {blind[0][0]}" if blind else text
+    return f"{text}. Most often blind because {blind[0][0]}. Blind as a whole: {broken}" if blind else text

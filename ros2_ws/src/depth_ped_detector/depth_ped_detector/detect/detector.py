@@ -1,7 +1,6 @@
 """The detector: one frame in, people out."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from os import PathLike
 
 import numpy as np
@@ -9,13 +8,14 @@ import numpy as np
 from ..errors import InputError
 from ..geometry.camera import Intrinsics
 from ..geometry.roll import roll_of
-from ..sensing.blindness import blind_reason
+from ..sensing.blindness import survey
 from ..sensing.faults import calibration_fault, picture_fault
 from ..sensing.frame import Frame
 from ..sensing.images import as_grey, check_intensity
 from ..sensing.readings import as_millimetres
+from ..sensing.unseen import Unseen
 from ..sensing.view import View
-from ..settings import Settings
+from ..settings import CameraSettings, Settings
 from . import bodies, features
 from .evidence import observe
 from .model import Model
@@ -34,13 +34,18 @@ class Detector:
         model: str | PathLike[str] | Model | None = None,
         min_score: float = Settings.min_score,
         noiseless: bool = Settings.noiseless,
+        depth_unit: float = Settings.depth_unit,
     ) -> None:
-        """`noiseless` is for a simulator, whose images would pass for those of a broken camera."""
+        """`noiseless` is for a simulator, whose images would pass for those of a broken camera.
+
+        `depth_unit` is the metres in one count of the depth. One that is stated is never doubted.
+        """
         if not 0 <= min_score <= 1:
             raise InputError(f"min_score must be from 0 to 1, got {min_score}")
         self.model = model if isinstance(model, Model) else Model.load(model)
         self.min_score = min_score
         self.noiseless = noiseless
+        self.depth_unit = CameraSettings(depth_unit=depth_unit).depth_unit  # which checks it
 
     def detect(
         self,
@@ -53,23 +58,25 @@ class Detector:
 
         `up` is the direction of up in the optical frame. Without it, up is the image's.
         """
-        view = View.of(Frame.of(depth, intrinsics, intensity), 0 if up is None else roll_of(up))
-        observations = self.observe(view, ScaleWatch(self.model), self.noiseless)
+        view = View.of(Frame.of(depth, intrinsics, intensity, self.depth_unit), 0 if up is None else roll_of(up))
+        scale = None if self.depth_unit else ScaleWatch(self.model)
+        observations = self.observe(view, scale, self.noiseless)
         return observations.above(max(self.min_score, LOWEST_SCORE)).people()
 
     def observe(self, view: View, scale: ScaleWatch | None, noiseless: bool) -> Observations:
-        """Everybody that it suspects, whatever their score, and why the view can't be trusted if it can't."""
+        """Everybody that it suspects, whatever their score, and where somebody could be unseen."""
         frame = view.frame
         if frame.intensity is not None:
             check_intensity(frame.intensity, frame.depth.shape)
         observations = observe(self.model, view)
-        reason = calibration_fault(frame.camera, frame.depth.shape, frame.is_cropped)
-        if not reason and not noiseless:
-            reason = picture_fault(view)
-        if not reason and scale:
-            reason = scale.fault(view, observations)
-        reason = reason or blind_reason(view.grid)
-        return replace(observations, blind_reason=reason) if reason else observations
+        fault = calibration_fault(frame.camera, frame.depth.shape, frame.is_cropped)
+        if not fault and not noiseless:
+            fault = picture_fault(view)
+        unseen = Unseen.broken(fault, frame.depth.shape) if fault else survey(view)
+        # Last, because it may run the detector again.
+        if scale and not unseen.is_broken and (fault := scale.fault(view, observations)):
+            unseen = Unseen.broken(fault, frame.depth.shape)
+        return observations.with_unseen(unseen)
 
     def warm_up(self) -> None:
         """Compiles every kernel, or loads it from the cache, so that the first real frame is on time."""

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..sensing.unseen import NOTHING_UNSEEN, Unseen
 from .people import People
 
 
@@ -18,11 +19,11 @@ class Observations:
     log_odds: np.ndarray  # (N,): that it is a person
     positions: np.ndarray  # (N, 3): the visible body's centre, in the optical frame
     sizes: np.ndarray  # (N, 2): its width and height
-    blind_reason: str = ""
+    unseen: Unseen = NOTHING_UNSEEN
 
     @classmethod
-    def none(cls, blind_reason: str = "") -> Observations:
-        return cls(np.empty((0, 4)), np.empty(0), np.empty((0, 3)), np.empty((0, 2)), blind_reason)
+    def none(cls, unseen: Unseen = NOTHING_UNSEEN) -> Observations:
+        return cls(np.empty((0, 4)), np.empty(0), np.empty((0, 3)), np.empty((0, 2)), unseen)
 
     def __len__(self) -> int:
         return len(self.log_odds)
@@ -42,9 +43,10 @@ class Observations:
 
     def above(self, min_score: float) -> Observations:
         kept = slice(np.count_nonzero(self.scores >= min_score))
-        return Observations(
-            self.boxes[kept], self.log_odds[kept], self.positions[kept], self.sizes[kept], self.blind_reason
-        )
+        return Observations(self.boxes[kept], self.log_odds[kept], self.positions[kept], self.sizes[kept], self.unseen)
+
+    def with_unseen(self, more: Unseen) -> Observations:
+        return replace(self, unseen=self.unseen | more) if more else self
 
     def people(self) -> People:
-        return People(self.boxes, self.scores, self.positions, self.blind_reason, sizes=self.sizes)
+        return People(self.boxes, self.scores, self.positions, self.unseen, sizes=self.sizes)

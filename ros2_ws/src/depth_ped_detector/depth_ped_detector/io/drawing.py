@@ -24,8 +24,8 @@ def draw_people(frame: Frame, people: People) -> np.ndarray:
     for row, box in enumerate(people.boxes):
         name = "" if people.ids is None else f"#{people.ids[row]} "
         draw_box(picture, box, f"{name}{people.scores[row]:.2f} {people.positions[row, 2]:.1f}m", WHITE)
-    if people.blind_reason:
-        draw_box(picture, np.array([0, 0, picture.shape[1] - 1, picture.shape[0] - 1]), "BLIND", RED)
+    for box, distance in zip(people.unseen, people.unseen_distances, strict=True):
+        draw_box(picture, box - (0, 0, 1, 1), "BLIND" if people.is_broken else f"unseen {distance:.1f}m", RED)
     return picture
 
 

@@ -12,13 +12,15 @@ import numpy as np
 from ..geometry.pose import Pose
 from ..report import Report
 from ..sensing.frame import Frame
+from ..world.barriers import Barrier
 from ..world.tracked import Tracked
 from .drawing import draw_report
-from .obstacles import POINT, clearing_points, obstacle_points
+from .obstacles import POINT, barrier_points, body_points, clearing_points, obstacle_points
 
 OK, WARN, ERROR = 0, 1, 2
 _UINT32, _FLOAT32 = 6, 7  # PointField's data types
-_CYLINDER, _TEXT, _DELETE_ALL = 3, 9, 3  # Marker's types and action
+_CYLINDER, _CUBE_LIST, _TEXT, _DELETE_ALL = 3, 6, 9, 3  # Marker's types and action
+_MOST_CUBES = 200  # of one marker: each is a message to build
 _HEADING_VARIANCE = np.pi**2 / 3  # a heading is only the way that somebody moves, so any is as likely
 _IMAGE_ENCODINGS = {("u1", 2): "mono8", ("u2", 2): "mono16", ("u1", 3): "bgr8"}
 
@@ -76,6 +78,9 @@ class Messages:
     def obstacles(self, report: Report) -> Any:
         return self.cloud(self._header(report), obstacle_points(report))
 
+    def bodies(self, report: Report) -> Any:
+        return self.cloud(self._header(report), body_points(report))
+
     def clearing(self, report: Report) -> Any:
         # In the camera's own frame, where Nav2 starts the rays.
         local = report.in_camera_frame()
@@ -88,14 +93,29 @@ class Messages:
         for track in report.tracks:
             if not track.is_detected:
                 markers += self._markers(report, track, "hidden", f"#{track.id}:hidden", opacity=0.2)
+        markers += [self._unseen_marker(report, number, barrier) for number, barrier in enumerate(report.barriers)]
         return self.make("visualization_msgs/MarkerArray", markers=markers)
+
+    def _marker(self, report: Report, **fields: Any) -> Any:
+        lifetime = self.make("builtin_interfaces/Duration", sec=1)
+        return self.make("visualization_msgs/Marker", header=self._header(report), lifetime=lifetime, **fields)
+
+    def _unseen_marker(self, report: Report, number: int, barrier: Barrier) -> Any:
+        points = report.world_to_output.apply(barrier_points(barrier, report))
+        return self._marker(
+            report,
+            ns="unseen",
+            id=number,
+            type=_CUBE_LIST,
+            pose=self.make("geometry_msgs/Pose", orientation=self._vector("Quaternion", (0, 0, 0, 1))),
+            points=[self._vector("Point", point) for point in points[:: len(points) // _MOST_CUBES + 1].tolist()],
+            scale=self._vector("Vector3", (0.05, 0.05, 0.05)),
+            color=self.make("std_msgs/ColorRGBA", r=1.0, g=0.2, b=0.2, a=0.5),
+        )
 
     def _markers(self, report: Report, track: Tracked, group: str, label: str, opacity: float) -> list[Any]:
         width, height = track.size
-        lifetime = self.make("builtin_interfaces/Duration", sec=1)
-        marker = partial(
-            self.make, "visualization_msgs/Marker", header=self._header(report), id=track.id, lifetime=lifetime
-        )
+        marker = partial(self._marker, report, id=track.id)
         colour = partial(self.make, "std_msgs/ColorRGBA", r=1.0, g=0.6, b=0.1)
         body, above = self._pose(report, track), self._pose(report, track, height / 2 + 0.2)
         size, letters = self._vector("Vector3", (width, width, height)), self._vector("Vector3", (0, 0, 0.2))
@@ -208,10 +228,21 @@ class Messages:
         return self.make("diagnostic_msgs/DiagnosticArray", header=self.header(stamp_ns, ""), status=statuses)
 
 
+def unseen_boxes(report: Report) -> list[list[int]]:
+    """For diagnostics."""
+    return list(report.people.unseen.round().astype(int).tolist())
+
+
 def is_withheld(output: str, report: Report) -> bool:
     """An empty list would pass for an empty room, so a blind frame publishes none."""
-    if not report.people.blind_reason or output == "debug_image":
+    people = report.people
+    if people.status == "ok" or output == "debug_image":
         return False
     if output in ("obstacles", "markers"):
-        return not report.tracks
-    return output == "clearing" or not len(report.people if output == "detections_2d" else report.detected)
+        return not report.tracks and not report.barriers
+    # Beside an unseen region the robot may still move, and needs these. The region is among the obstacles.
+    if output == "clearing":
+        return people.is_broken
+    if output == "bodies":
+        return people.is_broken and not report.tracks
+    return not len(people if output == "detections_2d" else report.detected)

@@ -1,13 +1,15 @@
-"""People as the 3D shapes that planners take."""
+"""People and unseen regions as the 3D shapes that planners take."""
 
 import numpy as np
 
 from ..report import Report
+from ..world.barriers import Barrier
 
 POINT = np.dtype([(name, "<u4" if name == "id" else "<f4") for name in ("x", "y", "z", "id", "vx", "vy", "vz")])
 MIN_RADIUS_M, LYING_RADIUS_M = 0.25, 0.9
 CLEARING_RANGE_M = 10.0
 _LEVEL_STEP_M = 0.15  # puts three rings between the collision monitor's 0.05 and 0.5 m
+_ABOVE_FLOOR_M, _SHORTEST_M, _TALLEST_M = 0.1, 0.5, 1.9
 _UNSURE_REACH_M, _UNKNOWN_REACH_M = 1.0, 1.7  # below a centre, where the floor may be lower than it seems
 
 
@@ -19,6 +21,12 @@ _HORIZON = np.array([p for t in _SIDE for s in (-CLEARING_RANGE_M, CLEARING_RANG
 
 
 def obstacle_points(report: Report) -> np.ndarray:
+    """All that a robot must keep out of. The points of unseen regions have the id 0."""
+    walls = [as_cloud(report.world_to_output.apply(barrier_points(barrier, report))) for barrier in report.barriers]
+    return np.concatenate([body_points(report), *walls])
+
+
+def body_points(report: Report) -> np.ndarray:
     """An upright cylinder wherever somebody is or may be, down to the floor even where the legs are out of view."""
     to_output = report.world_to_output
     clouds = [np.empty(0, POINT)]
@@ -32,10 +40,7 @@ def obstacle_points(report: Report) -> np.ndarray:
 
 def _cylinder(centre: np.ndarray, slack: float, size: np.ndarray, report: Report) -> np.ndarray:
     (x, y, z), (width, height) = centre, size
-    if report.floor is None:
-        lowest = z - _UNKNOWN_REACH_M
-    else:
-        lowest = min(z if report.is_floor_sure else z - _UNSURE_REACH_M, report.floor + 0.1)
+    lowest = _lowest(z, report)
     heights = np.arange(lowest, min(z + max(height / 2, 0.4), lowest + 6), _LEVEL_STEP_M)
     # Legs alone are as low as a body that lies, but they are taller than they are wide.
     is_lying = report.floor is not None and z - report.floor < 0.3 and height < min(1.2, 1.5 * width)
@@ -43,6 +48,24 @@ def _cylinder(centre: np.ndarray, slack: float, size: np.ndarray, report: Report
     radius += slack
     ring = (_WIDE_RING if radius > 0.35 else _RING[::2]) * radius + (x, y, 0)
     return np.asarray(ring + heights[:, None, None] * (0, 0, 1)).reshape(-1, 3)
+
+
+def barrier_points(barrier: Barrier, report: Report) -> np.ndarray:
+    """(N, 3) in the world: a wall from the floor up to the top of the region, or of a person."""
+    lowest = _lowest(barrier.low, report)
+    if report.floor is not None and report.is_floor_sure:  # a region's near face may reach through the floor
+        lowest = report.floor + _ABOVE_FLOOR_M
+    tallest = _TALLEST_M if report.is_floor_sure else _TALLEST_M + _UNKNOWN_REACH_M
+    heights = lowest + np.arange(0, np.clip(barrier.high - lowest, _SHORTEST_M, tallest), _LEVEL_STEP_M)
+    spots = np.tile(barrier.spots, (len(heights), 1))
+    return np.column_stack([spots, heights.repeat(len(barrier.spots))])
+
+
+def _lowest(z: float, report: Report) -> float:
+    """How far down the points reach of something that is seen at this height."""
+    if report.floor is None:
+        return z - _UNKNOWN_REACH_M
+    return min(z if report.is_floor_sure else z - _UNSURE_REACH_M, report.floor + _ABOVE_FLOOR_M)
 
 
 def clearing_points(report: Report) -> np.ndarray:

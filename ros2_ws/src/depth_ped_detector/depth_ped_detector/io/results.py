@@ -10,7 +10,7 @@ from typing import Any
 from ..files import check_replaceable, parse_json, replacing
 from ..report import Report
 from .bag_writer import BagWriter, make_message
-from .messages import ERROR, OK, Messages, is_withheld
+from .messages import ERROR, OK, Messages, is_withheld, unseen_boxes
 
 Sink = Callable[[Report], None]
 
@@ -24,6 +24,7 @@ def as_record(report: Report, topic: str = "") -> dict[str, Any]:
         record["topic"] = topic
     if people.blind_reason:
         record["reason"] = people.blind_reason
+        record["broken"] = people.is_broken
     record["people"] = []
     if people.ids is not None and people.velocities is not None:
         columns = {
@@ -40,6 +41,8 @@ def as_record(report: Report, topic: str = "") -> dict[str, Any]:
         {"id": track.id, "position": track.position.round(3).tolist(), "velocity": track.velocity.round(3).tolist()}
         for track in tracks
     ]
+    record["unseen"] = people.unseen.round(1).tolist()
+    record["unseen_distances"] = people.unseen_distances.round(2).tolist()
     return record
 
 
@@ -76,7 +79,8 @@ def results_bag(folder: Path) -> Iterator[Sink]:
             for name in ("poses", "obstacles", "markers", "debug_image"):
                 if not is_withheld(name, report):
                     bag.write(f"/depth_ped_detector/{name}", stamp, getattr(messages, name)(report))
-            status = messages.status("depth_ped_detector", ERROR if reason else OK, reason or "ok", {})
+            figures: dict[str, object] = {"broken": report.people.is_broken, "unseen": unseen_boxes(report)}
+            status = messages.status("depth_ped_detector", ERROR if reason else OK, reason or "ok", figures)
             bag.write("/diagnostics", stamp, messages.diagnostics(stamp, [status]))
 
         yield write

@@ -61,14 +61,14 @@ class Camera:
         for source in self._inputs:
             source.close()
 
-    def check(self) -> tuple[int, str, dict[str, object]]:
-        """The diagnostic level, its reason and the figures."""
+    def check(self) -> tuple[int, str, bool, dict[str, object]]:
+        """The diagnostic level, its reason, whether the stream is broken, and the figures."""
         for source in self._inputs:
             if not source.has_publisher or time.monotonic() - source.heard_at > _QUIET_S:
                 source.follow_publishers()
-        level, text = self._health.verdict(self.settings.timeout, self._explain_silence, self._losses.recent_share())
+        verdict = self._health.verdict(self.settings.timeout, self._explain_silence, self._losses.recent_share())
         counts = {"dropped_frames": self._mailbox.dropped, "lost_frames": self._losses.lost}
-        return level, text, self._health.figures() | counts
+        return *verdict, self._health.figures() | counts
 
     def _on_depth(self, message: Any) -> None:
         """A malformed message is turned away here, before it can push a good one out of the mailbox."""

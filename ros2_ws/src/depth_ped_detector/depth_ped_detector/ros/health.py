@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from ..io.messages import ERROR, OK, WARN
+from ..io.messages import ERROR, OK, WARN, unseen_boxes
 from ..report import Report
 
 _RECENT_S = 2.0
@@ -46,22 +46,26 @@ class Health:
             self._frames += 1
             self._recent.append((now, now - received_at))
 
-    def verdict(self, timeout: float, explain_silence: Callable[[], str], lost_share: float) -> tuple[int, str]:
+    def verdict(self, timeout: float, explain_silence: Callable[[], str], lost_share: float) -> tuple[int, str, bool]:
+        """The level, its reason, and whether the stream is broken."""
         now = time.monotonic()
         with self._lock:
             report, fault, warnings = self._report, self._fault, list(self._notes)
             silent_for, bad_ago, problem = now - self._good_at, now - self._bad_at, self._problem
         if report is None or silent_for > timeout:
-            return ERROR, "blind: " + (problem if bad_ago <= timeout else explain_silence())
-        if report.people.blind_reason or fault:
-            return ERROR, f"blind: {report.people.blind_reason or fault}"
+            return ERROR, "blind: " + (problem if bad_ago <= timeout else explain_silence()), True
+        people = report.people
+        if fault and not people.is_broken:
+            return ERROR, f"blind: {fault}", True
+        if people.status == "blind":
+            return ERROR, f"blind: {people.blind_reason}", people.is_broken
         if bad_ago < _RECENT_S:
             warnings.append(f"skipped a bad frame: {problem}")
         if lost_share > _TOLERATED_LOSS:
             warnings.append(f"{lost_share:.0%} of the frames are lost before they arrive, in the driver or in DDS")
         if report.floor_source == "unknown":
             warnings.append(_FLOOR_WARNING)
-        return (WARN, "; ".join(warnings)) if warnings else (OK, "ok")
+        return (WARN, "; ".join(warnings), False) if warnings else (OK, "ok", False)
 
     def figures(self) -> dict[str, object]:
         with self._lock:
@@ -77,5 +81,6 @@ class Health:
                 "people": len(report.people) if report else 0,
                 "intensity": bool(report and report.frame.intensity is not None),
                 "floor": report.floor_source if report else "unknown",
+                "unseen": unseen_boxes(report) if report else [],
                 "roll": report.roll if report else 0,
             }

@@ -30,6 +30,7 @@ NAME = "depth_ped_detector"
 OUTPUTS = {
     "clearing": "sensor_msgs/PointCloud2",
     "obstacles": "sensor_msgs/PointCloud2",
+    "bodies": "sensor_msgs/PointCloud2",
     "detections": "vision_msgs/Detection3DArray",
     "detections_2d": "vision_msgs/Detection2DArray",
     "poses": "geometry_msgs/PoseArray",
@@ -133,12 +134,12 @@ class DetectorNode(LifecycleNode):
                 publisher.publish(getattr(self._messages, name)(report))
 
     def _watch(self) -> None:
-        inactive = Verdict("", ERROR, f"blind: {self._failure or 'the node is not active'}")
+        inactive = Verdict("", ERROR, f"blind: {self._failure or 'the node is not active'}", is_broken=True)
         verdicts = self._rig.check() if self._rig else [inactive]
         level, text = verdicts[0].level, verdicts[0].text
         stamp, now = self.get_clock().now().nanoseconds, time.monotonic()
         if self._stop.get_subscription_count():
-            points = self._stop_points if level == ERROR else self._stop_points[:0]
+            points = self._stop_points if verdicts[0].is_broken else self._stop_points[:0]
             self._stop.publish(self._messages.cloud(self._messages.header(stamp, self.settings.base_frame), points))
         if level != self._verdict[0] or now - self._told_at >= _DIAGNOSTICS_S:
             self._diagnostics.publish(self._messages.diagnostics(stamp, list(map(self._status, verdicts))))
@@ -150,7 +151,7 @@ class DetectorNode(LifecycleNode):
     def _status(self, verdict: Verdict) -> Any:
         name = self.get_fully_qualified_name().lstrip("/")
         name = f"{name}: {verdict.camera}" if verdict.camera else name
-        figures = verdict.figures | {"blind": verdict.level == ERROR}
+        figures = verdict.figures | {"blind": verdict.level == ERROR, "broken": verdict.is_broken}
         return self._messages.status(name, verdict.level, verdict.text, figures)
 
     def _log(self, level: int, text: str) -> None:

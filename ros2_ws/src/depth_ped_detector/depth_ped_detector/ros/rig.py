@@ -20,6 +20,7 @@ class Verdict:
     camera: str  # empty for the node as a whole
     level: int
     text: str
+    is_broken: bool  # so that the robot must stop in every direction
     figures: dict[str, object] = field(default_factory=dict)
 
 
@@ -51,7 +52,8 @@ class Rig:
             return verdicts
         level = max(verdict.level for verdict in verdicts)
         text = "; ".join(f"{verdict.camera}: {verdict.text}" for verdict in verdicts if verdict.level != OK)
-        return [Verdict("", level, text or "ok"), *verdicts]
+        is_broken = any(verdict.is_broken for verdict in verdicts)
+        return [Verdict("", level, text or "ok", is_broken), *verdicts]
 
     def _process(self, frame: Frame) -> Report:
         with self._turn:

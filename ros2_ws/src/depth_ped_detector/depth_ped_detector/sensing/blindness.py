@@ -3,8 +3,9 @@
 import numpy as np
 
 from ..kernels.compiler import kernel
-from .grid import Grid
 from .readings import BEYOND_RANGE, TOO_NEAR
+from .unseen import NOTHING_UNSEEN, Unseen
+from .view import View
 
 TOO_NEAR_M = 0.4  # nearer than this, too little of a body is in view to recognise it
 MIN_SURFACE_SHARE = 0.05
@@ -16,8 +17,13 @@ _FADE_M = 6.0  # a hole under readings this far is just the end of the camera's 
 _SHORTEST_COLUMN = 0.4  # of the longest: the corners of a rolled image are too short to judge
 
 
-def blind_reason(grid: Grid) -> str:
-    """Empty if the view is good."""
+def survey(view: View) -> Unseen:
+    reason = _blind_reason(view)
+    return Unseen.broken(reason, view.frame.depth.shape) if reason else NOTHING_UNSEEN
+
+
+def _blind_reason(view: View) -> str:
+    grid = view.grid
     least = MIN_HOLE_WIDTH * grid.camera.fx
     readings, surface, too_near, has_hole = _survey(grid.metres, grid.millimetres, grid.in_view, least)
     if readings < MIN_SURFACE_SHARE:

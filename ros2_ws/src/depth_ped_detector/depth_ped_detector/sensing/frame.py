@@ -32,9 +32,11 @@ class Frame:
     problem: str = ""  # why the frame can't be used
 
     @classmethod
-    def of(cls, depth: np.ndarray, camera: Intrinsics, intensity: np.ndarray | None = None) -> "Frame":
-        """From uint16 millimetres or float metres."""
-        return cls(as_millimetres(depth), camera, intensity, gaps=gaps_of(np.asarray(depth)))
+    def of(
+        cls, depth: np.ndarray, camera: Intrinsics, intensity: np.ndarray | None = None, unit: float = 0.0
+    ) -> "Frame":
+        """From uint16 millimetres or float metres, unless `unit` gives the metres in one count."""
+        return cls(as_millimetres(depth, unit), camera, intensity, gaps=gaps_of(np.asarray(depth)))
 
     @classmethod
     def unreadable(cls, problem: str, stamp_ns: int, frame_id: str) -> "Frame":

@@ -47,7 +47,7 @@ def look_at(sight: Sight, place: np.ndarray, height: float, stature: float) -> S
         return seen
     if sight.distance_to(place) > _NARROW_WITHIN_M and sight.cuts(place, _STRAYED_WIDTH_M):
         return Seen.OUT_OF_VIEW  # they may stand just past the edge
-    return Seen.HIDDEN if sight.is_blind else seen
+    return Seen.HIDDEN if sight.unseen.is_broken else seen
 
 
 @kernel

@@ -27,7 +27,7 @@ class Movers:
     def find(self, sight: Sight, time: float) -> np.ndarray:
         """(N, 5): centre in the world, width and height. There are none without the robot's own motion."""
         past, nothing = self._past, np.empty((0, 5))
-        if sight.view is None or sight.is_blind or not sight.is_anchored:
+        if sight.view is None or sight.unseen.is_broken or not sight.is_anchored:
             past.clear()
             return nothing
         if not past or time - past[-1][0] >= _BASELINE_S / 5:

@@ -49,7 +49,7 @@ class Places:
                 place.seen, place.watched_at, place.watched_by = seen, time, sight.camera
             elif time - place.watched_at > 0.5:  # no other camera has it either
                 place.seen = seen
-                if sight.is_blind and sight.distance_to(place.centre) < _BLINDING_M:  # it may be they who blind it
+                if sight.unseen and sight.distance_to(place.centre) < _BLINDING_M:  # it may be they who blind it
                     place.watched_at = time
         self.open = [place for place in self.open if self._lasts(place, sight, time)]
 

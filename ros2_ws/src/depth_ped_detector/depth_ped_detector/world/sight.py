@@ -9,6 +9,7 @@ import numpy as np
 from ..geometry.pose import Pose
 from ..kernels.compiler import kernel
 from ..sensing.grid import Lens
+from ..sensing.unseen import Unseen
 from ..sensing.view import View
 
 _HALF_WIDTH_M, _MARGIN_M = 0.22, 0.1
@@ -20,7 +21,7 @@ class Sight:
     pose: Pose  # from the optical frame to the world, whose z is up
     floor: float | None  # its z
     view: View | None
-    is_blind: bool  # so that it can't be trusted to show free space
+    unseen: Unseen
     is_anchored: bool  # whether the world stands still while the robot moves
 
     @cached_property

@@ -10,7 +10,9 @@ from ..detect.observations import Observations
 from ..detect.people import People
 from ..geometry.pose import Pose
 from ..sensing.mount import Mount
+from ..sensing.unseen import NOTHING_UNSEEN, Unseen
 from ..sensing.view import View
+from .barriers import Barrier, barriers_of
 from .clock import Clock
 from .evidence import Doubts
 from .looking import Seen
@@ -23,7 +25,7 @@ from .track import Track
 from .tracked import Tracked
 
 MAX_TRACKS = 256
-_CLOSE_M = 1.2
+_CLOSE_M, _BODY_RADIUS_M = 1.2, 0.25
 _NOBODY = replace(
     People.nobody(),
     ids=np.empty(0, int),
@@ -40,6 +42,7 @@ class Update:
     people: People  # in this frame, along its optical axes
     tracks: list[Tracked]  # everybody who is present, in the world
     sight: Sight
+    barriers: list[Barrier]  # of every camera's newest frame
 
     def hidden(self) -> list[Tracked]:
         """Those who are not among this frame's people."""
@@ -59,6 +62,7 @@ class World:
         self._clock, self._odometry, self._doubts = Clock(), Odometry(), Doubts()
         self._movers: dict[int, Movers] = defaultdict(Movers)
         self._mounts: dict[int, Mount] = {}
+        self._barriers: dict[int, list[Barrier]] = {}
 
     def update(
         self,
@@ -71,13 +75,16 @@ class World:
     ) -> Update:
         """Without a `view`, no place is ever seen to be free."""
         lag = self._advance(stamp)
-        sight = self._locate(mount, view, bool(observations.blind_reason), camera, lag)
+        sight = self._locate(mount, view, observations.unseen, camera, lag)
         threshold = _log_odds(min_score)
         movers = self._movers[camera].find(sight, self._clock.now)
         observed = self._observe(measure(observations, movers, sight, threshold), sight, threshold, lag)
         self._remember(sight, set(observed.values()))
         present = {track: track.snapshot() for track in self._tracks if track.is_present}
-        return Update(self._people(observations, observed, present, sight), list(present.values()), sight)
+        people = self._people(observations.with_unseen(self._vanished(sight)), observed, present, sight)
+        self._barriers[camera] = barriers_of(people.blindness, view.frame, sight) if view and people.blindness else []
+        barriers = [barrier for own in self._barriers.values() for barrier in own]
+        return Update(people, list(present.values()), sight, barriers)
 
     def _advance(self, stamp: float) -> float:
         """Returns how long ago the frame was taken: NaN if its stamp is a stray."""
@@ -91,7 +98,7 @@ class World:
                 track.motion.predict(self._clock.now - before)
         return lag
 
-    def _locate(self, mount: Mount, view: View | None, is_blind: bool, camera: int, lag: float) -> Sight:
+    def _locate(self, mount: Mount, view: View | None, unseen: Unseen, camera: int, lag: float) -> Sight:
         time = self._clock.now - (lag if lag > 0 else 0)
         earlier, self._mounts[camera] = self._mounts.get(camera), mount
         if mount.pose:
@@ -107,7 +114,7 @@ class World:
         if mount.pose and (correction := self._odometry.record(time, robot)):
             self._move(correction, since=known_at + _STEP_S)
         floor = None if mount.floor_source == "unknown" else float(robot.translation[2])
-        return Sight(camera, pose, floor, view, is_blind, is_anchored=mount.pose is not None)
+        return Sight(camera, pose, floor, view, unseen, is_anchored=mount.pose is not None)
 
     def _move(self, change: Pose, since: float = -math.inf) -> None:
         for track in self._tracks:
@@ -169,9 +176,8 @@ class World:
     ) -> People:
         scores = {row: track.score_in(sight.camera) for row, track in observed.items() if track in present}
         ranked = sorted((-score, row) for row, score in scores.items() if score is not None)
-        reason = observations.blind_reason or (_VANISHED if self._has_vanished(sight) else "")
         if not ranked:
-            return replace(_NOBODY, blind_reason=reason) if reason else _NOBODY
+            return replace(_NOBODY, blindness=observations.unseen) if observations.unseen else _NOBODY
         rows = np.array([row for _, row in ranked])
         tracks, rotation = [present[observed[row]] for _, row in ranked], sight.pose.rotation
         covariances = np.array([track.covariance for track in tracks])
@@ -179,23 +185,34 @@ class World:
             boxes=observations.boxes[rows],
             scores=np.array([-score for score, _ in ranked]),
             positions=observations.positions[rows],
-            blind_reason=reason,
+            blindness=observations.unseen,
             ids=np.array([track.id for track in tracks], int),
             velocities=np.array([track.velocity for track in tracks]) @ rotation,
             covariances=rotation.T @ covariances @ rotation,
             sizes=observations.sizes[rows],
         )
 
-    def _has_vanished(self, sight: Sight) -> bool:
-        """Whether somebody's place, right in front of this camera, has become a hole."""
+    def _vanished(self, sight: Sight) -> Unseen:
+        """The places of people, right in front of this camera, that have become holes."""
+        unseen = NOTHING_UNSEEN
         for track in self._tracks:
             if track.is_person and track.is_present and track.places:
                 for place in track.places.open:
                     is_here = place.seen == Seen.HOLE and place.watched_by == sight.camera
                     is_close = math.dist(place.centre, sight.pose.translation) < _CLOSE_M
                     if is_here and is_close and place.watched_at == self._clock.now:
-                        return True
-        return False
+                        unseen |= _region_of(place.centre, sight)
+        return unseen
+
+
+def _region_of(centre: np.ndarray, sight: Sight) -> Unseen:
+    """As wide as a body there, and as tall as the view."""
+    assert sight.view
+    camera, (height, _) = sight.view.camera, sight.view.shape
+    x, _, z = sight.upright_pose.inverse().apply(centre)
+    depth = max(z - _BODY_RADIUS_M, _BODY_RADIUS_M)
+    left, right = (x + np.array([-_BODY_RADIUS_M, _BODY_RADIUS_M])) / max(z, depth) * camera.fx + camera.cx
+    return Unseen.in_view(_VANISHED, sight.view, np.array([[left, 0, right - left, height]]), np.array([depth]))
 
 
 def _log_odds(score: float) -> float:
