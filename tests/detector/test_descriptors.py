@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 
 from depth_ped_detector import Intrinsics
 from depth_ped_detector.detect.features import hdd
+from depth_ped_detector.detect.framing import Framing
 from depth_ped_detector.kernels.histograms import HDD, HOG, from_lanes
+from depth_ped_detector.kernels.simd import LANES
 from depth_ped_detector.sensing.frame import Frame
 from depth_ped_detector.sensing.readings import as_millimetres
 from depth_ped_detector.sensing.view import View
@@ -16,8 +18,8 @@ from depth_ped_detector.sensing.view import View
 
 def describe(descriptor, windows):
     """(N, height, width) to (N, length), with each window in a lane of its own."""
-    padded = np.pad(np.pad(windows, ((0, 0), (1, 1), (0, 0)), "reflect"), ((0, -len(windows) % 16), (0, 0), (0, 0)))
-    lanes = np.moveaxis(padded.reshape(-1, 16, *padded.shape[1:]), 1, -1)
+    padded = np.pad(np.pad(windows, ((0, 0), (1, 1), (0, 0)), "reflect"), ((0, -len(windows) % LANES), (0, 0), (0, 0)))
+    lanes = np.moveaxis(padded.reshape(-1, LANES, *padded.shape[1:]), 1, -1)
     return from_lanes(descriptor.of_lanes(np.ascontiguousarray(lanes, np.float32)), len(windows))
 
 
@@ -60,7 +62,7 @@ def test_a_window_that_is_spread_over_lanes_equals_the_definition(count):
     camera = Intrinsics(63 / 1.1, 127 / 2.2, 0, 0)  # one pixel for each sample, at 1 m
     anchors = np.array([(31.5 + n, 0.25 * camera.fy, 1) for n in range(count)], np.float32)
     expected = [reference(depth[:, n : n + 64], HDD) for n in range(count)]
-    np.testing.assert_allclose(hdd(View.of(Frame(depth, camera)), anchors), expected, atol=1e-3)
+    np.testing.assert_allclose(hdd(View.of(Frame(depth, camera)), Framing(anchors)), expected, atol=1e-3)
 
 
 def test_lengths_are_the_papers():

@@ -17,7 +17,7 @@ from .simd import (
     zero_sums,
 )
 
-CHANNEL_STEP = 2 * LANES
+BLOCK = 2 * LANES  # outputs that are summed together
 ONE, LARGEST = 1024, 32767  # so activations stop at 32; those of the shipped networks stay under 10
 
 
@@ -51,17 +51,17 @@ def convolve(
     for spare in range(pixels, pixels + 3):  # the last step of four repeats the last pixel
         sources[spare], targets[spare] = sources[pixels - 1], targets[pixels - 1]
 
-    # Four pixels by 32 outputs: eight independent sums keep the multipliers busy.
+    # Four pixels by a block of outputs: eight independent sums keep the multipliers busy.
     kernel_row = kernel_width * channels
-    for first in range(0, len(bias), CHANNEL_STEP):
+    for first in range(0, len(bias), BLOCK):
         for pixel in range(0, pixels, 4):
             a0 = b0 = c0 = d0 = a1 = b1 = c1 = d1 = zero_sums()
             at = first * kernel_height * kernel_row
             a, b, c, d = sources[pixel], sources[pixel + 1], sources[pixel + 2], sources[pixel + 3]
             for y in range(kernel_height):
                 for k in range(y * width * channels, y * width * channels + kernel_row, 2):
-                    w0, w1 = load(weights, at), load(weights, at + CHANNEL_STEP)
-                    at += 2 * CHANNEL_STEP
+                    w0, w1 = load(weights, at), load(weights, at + BLOCK)
+                    at += 2 * BLOCK
                     value = broadcast(inputs, a + k)
                     a0, a1 = add_products(a0, value, w0), add_products(a1, value, w1)
                     value = broadcast(inputs, b + k)

@@ -1,6 +1,6 @@
 """HDD and HOG: one block-normalised gradient histogram, with different settings.
 
-The kernel works on 16 windows at once, one in each lane, so its arrays end in a lane axis.
+The kernel works on several windows at once, one in each lane, so its arrays end in a lane axis.
 """
 
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Descriptor:
         return (gaussian * np.maximum(0, 1 - np.abs(in_cells - [[0], [1]]))).astype(np.float32)
 
     def of_lanes(self, windows: np.ndarray) -> np.ndarray:
-        """(groups, height + 2, width, 16) windows to (groups, length, 16) descriptors."""
+        """(groups, height + 2, width, lanes) windows to (groups, length, lanes) descriptors."""
         floor = self.noise_floor / self.gradient_scale
         return _describe(windows, self._weights, self.bins, self.degrees, floor)
 
@@ -52,7 +52,7 @@ HOG = Descriptor(degrees=180, gradient_scale=1.0, noise_floor=3.6)  # on grey le
 
 
 def from_lanes(values: np.ndarray, count: int) -> np.ndarray:
-    """(groups, length, 16) to (count, length)."""
+    """(groups, length, lanes) to (count, length)."""
     return _join_strips(values, count, 1, 1)
 
 
@@ -127,21 +127,26 @@ def _row_votes(
             first, second = next_first, next_second
 
 
+@njit(inline="always")
+def _norm(blocks: np.ndarray, start: int, length: int) -> Any:
+    a = b = c = d = splat(0)  # summed apart, so that no sum waits for its last addition
+    for at in range(start, start + length * LANES, 4 * LANES):
+        p, q = load(blocks, at), load(blocks, at + LANES)
+        r, s = load(blocks, at + 2 * LANES), load(blocks, at + 3 * LANES)
+        a, b, c, d = a + p * p, b + q * q, c + r * r, d + s * s
+    return sqrt((a + b) + (c + d))
+
+
 @kernel
 def _normalise(blocks: np.ndarray, block_length: int, noise_floor: float) -> None:
     for start in range(0, blocks.size, block_length * LANES):
-        energy, clipped_energy = splat(0), splat(0)
-        for i in range(block_length):
-            value = load(blocks, start + i * LANES)
-            energy = energy + value * value
-        scale = 1 / (sqrt(energy) + noise_floor)
-        for i in range(block_length):
-            value = minimum(load(blocks, start + i * LANES) * scale, HYSTERESIS_CLIP)
-            store(blocks, start + i * LANES, value)
-            clipped_energy = clipped_energy + value * value
-        scale = 1 / (sqrt(clipped_energy) + 1e-3)
-        for i in range(block_length):
-            store(blocks, start + i * LANES, load(blocks, start + i * LANES) * scale)
+        values = range(start, start + block_length * LANES, LANES)
+        scale = 1 / (_norm(blocks, start, block_length) + noise_floor)
+        for at in values:
+            store(blocks, at, minimum(load(blocks, at) * scale, HYSTERESIS_CLIP))
+        scale = 1 / (_norm(blocks, start, block_length) + 1e-3)
+        for at in values:
+            store(blocks, at, load(blocks, at) * scale)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""numba types for 16 floats, or 16 pairs of integers, that move together.
+"""numba types for floats, or pairs of integers, that move together: 16 with AVX-512, and 8 elsewhere.
 
 numba vectorises only long, simple loops, and keeps their sums in memory. With these types a kernel reads
 like scalar code and runs in registers; LLVM maps it to AVX-512, AVX2 or NEON.
@@ -12,11 +12,14 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, overload, register_model
 
 from .compiler import kernel
 
-LANES = 16
+# Kernels keep up to 16 values at hand. With more lanes, those wouldn't fit AVX2's or NEON's registers.
+LANES = 16 if "+avx512bw" in cpu_target.target_context.codegen().magic_tuple()[2] else 8
+_CACHE_LINE = 16  # floats
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _SUMS = ir.VectorType(ir.IntType(32), LANES)
@@ -128,7 +131,7 @@ def _is_flat(array: Any) -> bool:
 
 @intrinsic
 def load(typing: Any, array: Any, offset: Any) -> Any:
-    """The 16 floats, or 16 pairs of int16, from a flat offset on. Unchecked, like all numba indexing."""
+    """A float, or a pair of int16, for each lane, from a flat offset on. Unchecked, like all numba indexing."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_pointer(context, builder, signature, values, _LLVM_TYPES[signature.return_type]), align=4)
@@ -150,7 +153,7 @@ def broadcast(typing: Any, array: Any, offset: Any) -> Any:
 
 @intrinsic
 def store_indices(typing: Any, indices: Any, offset: Any, rows: Any, columns: Any, width: Any) -> Any:
-    """The flat uint32 indices of the pixels that hold 16 points, which must lie inside the image."""
+    """The flat uint32 indices of the pixels that hold the lanes' points, which must lie inside the image."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         row, column = (builder.fptosi(lanes, _SUMS) for lanes in values[2:4])
@@ -180,7 +183,7 @@ def pick(typing: Any, pixels: Any, indices: Any, at: Any) -> Any:
 
 @intrinsic
 def store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
-    """16 floats. An int16 array gets their whole parts, which must fit."""
+    """The lanes' floats. An int16 array gets their whole parts, which must fit."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         lanes = values[2] if array.dtype == types.float32 else builder.trunc(builder.fptosi(values[2], _SUMS), _SHORTS)
@@ -193,8 +196,8 @@ def store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
 @kernel
 def aligned_empty(size: int) -> np.ndarray:
     """Floats that start on a cache line: a load across two lines costs double."""
-    padded = np.empty(size + LANES, np.float32)
-    start = -np.int64(padded.ctypes.data // 4) % LANES
+    padded = np.empty(size + _CACHE_LINE, np.float32)
+    start = -np.int64(padded.ctypes.data // 4) % _CACHE_LINE
     return padded[start : start + size]
 
 
