@@ -124,7 +124,7 @@ def test_an_output_replaces_only_an_earlier_one_of_its_kind(tmp_path, frames, da
     holiday.write(np.zeros((64, 64, 3), np.uint8))
     holiday.release()
     (tmp_path / "notes.jsonl").write_text('{"mine": true}\n')
-    precious = [shutil.copy(SHIPPED, tmp_path), other / "metadata.yaml", dataset / "images" / "d.png"]
+    precious = [shutil.copy(SHIPPED["default"], tmp_path), other / "metadata.yaml", dataset / "images" / "d.png"]
     precious += [dataset / "annotations.json", tmp_path / "notes.jsonl", tmp_path / "holiday.mp4"]
     for path in map(Path, precious):
         before = path.read_bytes()

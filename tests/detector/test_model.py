@@ -34,17 +34,18 @@ def test_a_saved_model_detects_the_same(detector, frame, tmp_path):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"version": 2}, "version 2"),
+        ({"version": 3}, "version 3"),
         ({"depth.weights": np.zeros((5, 4))}, "depth.weights"),
-        ({"gate.bias": np.full(48, np.nan)}, "finite"),
+        ({"gate.bias": np.full(64, np.nan)}, "finite"),
         ({"verifier.steps": [(0, 1)]}, "layer 0"),
         ({"screen.steps": [(4, 1)]}, "doesn't fit a patch"),
+        ({"refiner.steps": [(2, 1)]}, "the refiner doesn't fit"),
         ({"calibration": np.array([{"pickled": True}])}, "pickle"),
         ({"padding": np.zeros(2**24)}, "limit"),
     ],
 )
 def test_a_wrong_model_is_refused_by_name(tmp_path, changes, cause):
-    np.savez_compressed(tmp_path / "model.npz", **dict(np.load(SHIPPED)) | changes)
+    np.savez_compressed(tmp_path / "model.npz", **dict(np.load(SHIPPED["default"])) | changes)
     with pytest.raises(InputError, match=cause):
         Model.load(tmp_path / "model.npz")
 
@@ -53,7 +54,7 @@ def test_a_wrong_model_is_refused_by_name(tmp_path, changes, cause):
     "damage", [lambda d: b"", lambda d: d[: len(d) // 2], lambda d: d[:5000] + bytes(99) + d[5099:]]
 )
 def test_a_damaged_file_is_refused(tmp_path, damage):
-    (tmp_path / "model.npz").write_bytes(damage(SHIPPED.read_bytes()))
+    (tmp_path / "model.npz").write_bytes(damage(SHIPPED["default"].read_bytes()))
     with pytest.raises(InputError, match="damaged"):
         Model.load(tmp_path / "model.npz")
 

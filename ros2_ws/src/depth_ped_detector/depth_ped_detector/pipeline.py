@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from .detect.detector import LOWEST_SCORE, Detector
-from .detect.evidence import observe
 from .detect.observations import Observations
+from .detect.observing import observe
 from .detect.scale import ScaleWatch
 from .errors import InputError
 from .geometry.camera import Intrinsics
@@ -67,7 +67,7 @@ class Pipeline:
     def __init__(self, settings: Settings, cameras: Sequence[CameraSettings] = ()) -> None:
         """`cameras` are in the order of their frames' `source`. Without them there is one, with these settings."""
         self.settings = settings
-        self.detector = Detector(settings.model)
+        self.detector = Detector(settings.model, classifier=settings.classifier)
         self.feeds = [Feed(camera, self.detector, settings.body_corners()) for camera in cameras or [settings]]
         self.world = World()
 

@@ -10,6 +10,7 @@ from .options import Options, setting
 
 DEFAULT_TRACKING_FRAME = "odom"
 MAX_CAMERAS = 6
+SHIPPED_MODELS = ("default", "simulated")
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,12 @@ class Settings(CameraSettings):
     """What all cameras share, and their defaults."""
 
     cameras: str = setting("", "The namespaces of up to six cameras, such as `front,rear`. Empty: one camera.")
-    model: str = setting("default", "A model file from `ped-train svm`, or `default` for the shipped one.")
+    model: str = setting("default", "A model file from `ped-train svm`, or a shipped one: `default` or `simulated`.")
+    classifier: str = setting(
+        "combined",
+        "What scores a person: the networks and the SVMs together, or `svm` alone.",
+        choices=("combined", "svm"),
+    )
     min_score: float = setting(0.8, "People with a lower score are not reported.", (0, 1))
     fixed_frame: str = setting(
         "",

@@ -12,7 +12,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from depth_ped_detector.files import regular_file
 from depth_ped_detector.options import parse_setting
-from depth_ped_detector.settings import HELP, Settings
+from depth_ped_detector.settings import HELP, SHIPPED_MODELS, Settings
 from launch import LaunchDescription
 
 PACKAGE = "depth_ped_detector"
@@ -37,7 +37,7 @@ def start(context: Any) -> list[Node]:
     clock = [{"use_sim_time": values.get("use_sim_time", False)}]
     # launch_ros would only warn of the first, and the second would restart the node for ever.
     params_file = regular_file(Path(given.get("params_file", share / "config" / "detector.yaml")).expanduser())
-    if values.get("model", "default") != "default":
+    if values.get("model", Settings.model) not in SHIPPED_MODELS:
         regular_file(Path(values["model"]).expanduser())
 
     run = partial(Node, package=PACKAGE, namespace=namespace, output="screen")

@@ -17,11 +17,12 @@ Topics = Annotated[
     list[str] | None,
     typer.Option(help="Found in the bag if not given. Repeat it for each of several cameras.", show_default=False),
 ]
-_SETTINGS = ("model", "min_score", "depth_unit", "radial_depth", "noiseless", "camera", "fixed_frame", "base_frame")
+_MODEL_SETTINGS = ("model", "classifier", "min_score")
+_SETTINGS = ("depth_unit", "radial_depth", "noiseless", "camera", "fixed_frame", "base_frame")
 _MOUNT_SETTINGS = ("camera_height", "camera_pitch", "camera_roll", "body_box")
 
 
-@options_of(Settings, *_SETTINGS, *_MOUNT_SETTINGS)
+@options_of(Settings, *_MODEL_SETTINGS, *_SETTINGS, *_MOUNT_SETTINGS)
 def detect(
     source: Input,
     output: Annotated[

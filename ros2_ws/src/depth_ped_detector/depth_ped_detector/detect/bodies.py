@@ -11,8 +11,8 @@ from .network import BODY_DEPTH, EDGES, LOGIT
 BODY_BAND_M = 0.35  # readings this near to a body's depth, inside its box, are the body's own
 HALF_THICKNESS_M = 0.13  # from the surface that the camera sees to the body's centre
 TRUNK_SHARE = 0.43  # how far down a body the middle of the trunk is
-_HOPELESS = 0.018  # a verifier's chance
-_CERTAIN = 2.5  # a verifier's logit
+HOPELESS = 0.018  # a verifier's chance
+CERTAIN = 2.5  # a verifier's logit
 _CORE_SHARE, _CORE_DEPTH_M = 0.8, 0.25  # of a box's width, and around its depth: where no neighbour can be
 
 
@@ -21,11 +21,9 @@ def draw_boxes(anchors: np.ndarray, outputs: np.ndarray, camera: Intrinsics, sha
     return _draw_boxes(anchors, outputs, camera.fx, camera.fy, shape[1], shape[0])
 
 
-def distinct(
-    anchors: np.ndarray, outputs: np.ndarray, camera: Intrinsics, shape: tuple[int, ...]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The best verified anchor of each person, the surest first, and their bodies."""
-    return merge(draw_boxes(anchors, outputs, camera, shape), chances(outputs[:, LOGIT].astype(float)), _HOPELESS)
+def distinct(bodies: np.ndarray, logits: np.ndarray, floor: float) -> tuple[np.ndarray, np.ndarray]:
+    """The best row of each person, the surest first, and their bodies."""
+    return merge(bodies, chances(logits.astype(float)), floor)
 
 
 def locate(grid: Grid, bodies: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -70,7 +68,7 @@ def unexplained(
             left, top, right, bottom = outputs[n, _FIRST_EDGE : _FIRST_EDGE + 4]
             inside = abs(2 * x - left - right) < _CORE_SHARE * (right - left) and top < y < bottom
             apart = abs(anchors[row, DEPTH] - z - outputs[n, BODY_DEPTH])
-            if outputs[n, LOGIT] > _CERTAIN and inside and apart < _CORE_DEPTH_M:
+            if outputs[n, LOGIT] > CERTAIN and inside and apart < _CORE_DEPTH_M:
                 break
         else:
             kept[count] = row
@@ -98,13 +96,17 @@ def merge(bodies: np.ndarray, scores: np.ndarray, floor: float) -> tuple[np.ndar
             shared = max(min(a[2], b[2]) - max(a[0], b[0]), 0) * max(min(a[3], b[3]) - max(a[1], b[1]), 0)
             overlap, apart = shared / (areas[i] + areas[j] - shared), abs(a[4] - b[4])
             nested = shared > 0.7 * min(areas[i], areas[j])
-            if absorbed[j] or not ((apart < 0.35 and (overlap > 0.4 or nested)) or (apart < 0.8 and overlap > 0.6)):
+            is_level = apart < 0.35 and (overlap > 0.4 or nested)
+            # A body without readings is found at several depths.
+            is_twin = overlap > 0.6 and apart < max(0.8, 0.5 * max(a[4], b[4]))
+            if absorbed[j] or not (is_level or is_twin):
                 continue
             absorbed[j] = True
             if overlap > 0.55:
-                weight += scores[j] ** 2
+                share = scores[j] ** 2 + 1e-30
+                weight += share
                 for k in range(5):
-                    merged[count, k] += scores[j] ** 2 * b[k]
+                    merged[count, k] += share * b[k]
         for k in range(5):
             merged[count, k] /= weight
         kept[count] = i

@@ -17,9 +17,11 @@ from ..sensing.unseen import Unseen
 from ..sensing.view import View
 from ..settings import CameraSettings, Settings
 from . import bodies, features
-from .evidence import observe
+from .framing import Framing, close_ups, portraits
+from .holes import hole_shares
 from .model import Model
 from .observations import Observations
+from .observing import observe
 from .people import People
 from .scale import ScaleWatch
 
@@ -35,10 +37,12 @@ class Detector:
         min_score: float = Settings.min_score,
         noiseless: bool = Settings.noiseless,
         depth_unit: float = Settings.depth_unit,
+        classifier: str = Settings.classifier,
     ) -> None:
         """`noiseless` is for a simulator, whose images would pass for those of a broken camera.
 
         `depth_unit` is the metres in one count of the depth. One that is stated is never doubted.
+        With `classifier="svm"`, the networks only propose boxes, and the SVMs alone score them.
         """
         if not 0 <= min_score <= 1:
             raise InputError(f"min_score must be from 0 to 1, got {min_score}")
@@ -46,6 +50,7 @@ class Detector:
         self.min_score = min_score
         self.noiseless = noiseless
         self.depth_unit = CameraSettings(depth_unit=depth_unit).depth_unit  # which checks it
+        self.classifier = Settings(classifier=classifier).classifier
 
     def detect(
         self,
@@ -68,7 +73,7 @@ class Detector:
         frame = view.frame
         if frame.intensity is not None:
             check_intensity(frame.intensity, frame.depth.shape)
-        observations = observe(self.model, view)
+        observations = observe(self.model, view, self.classifier)
         fault = calibration_fault(frame.camera, frame.depth.shape, frame.is_cropped)
         if not fault and not noiseless:
             fault = picture_fault(view)
@@ -87,9 +92,14 @@ class Detector:
         view = View.of(Frame(as_millimetres(as_millimetres(metres), unit=0.002), camera))
         anchors = np.array([[32, 32, 2]], np.float32)
         bodies.locate(view.grid, np.ones((1, 5)))
+        hole_shares(view.grid, np.ones((1, 5)))
+        close_ups(np.ones((1, 5)), camera)
+        portraits(np.ones((1, 5)), camera)
         picture_fault(view)
         ScaleWatch(self.model).fault(view, Observations.none())
         self.model.gate.margins(features.coarse_hdd(view, anchors), 1)
-        self.model.depth.margins(features.hdd(view, anchors))
+        hdd = features.hdd(view, Framing(anchors))
+        self.model.depth.margins(hdd)
         for dtype in (np.uint8, np.uint16):
-            features.hog(view, as_grey(view.depth.astype(dtype)), anchors)
+            hog = features.hog(view, as_grey(view.depth.astype(dtype)), Framing(anchors))
+            self.model.fused.support(hdd, hog, self.model.chance_support)

@@ -1,53 +1,57 @@
 """Runs the cascade on a view, and gathers what each stage thinks of each person that it suspects."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ..sensing.view import View
 from . import bodies, cascade, features
-from .anchors import propose
+from .framing import Framing, portraits
+from .holes import hole_shares
 from .model import EVIDENCE, Model
-from .network import LOGIT
-from .observations import Observations
 
-VERIFIER, SCREEN, DEPTH_SVM, INTENSITY, CONSTANT = range(len(EVIDENCE))
-# Intensity settles doubts: verifier logits that put a score just under the default threshold.
-_DOUBT = (0.6, 2.0)
-_UNLIKELY, _UNLIKELY_MARGIN = -1.5, -0.5  # the SVMs can't rescue a lower logit, which gets their usual answer
+REFINER, VERIFIER, SCREEN, DEPTH_SVM, INTENSITY, INTENSITY_IN_HOLES, CONSTANT = range(len(EVIDENCE))
 
 
-def gather_evidence(model: Model, view: View, anchors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each suspect: a body, and its EVIDENCE."""
-    rows, clear = cascade.pass_gate(model.gate, view, anchors)
-    anchors = anchors[rows]
-    patches, screened = cascade.screen(model.screen, view, anchors, clear)
-    passed, outputs = cascade.verify(model.verifier, view, anchors, patches, screened)
-    best, found = bodies.distinct(anchors[passed], outputs, view.camera, view.shape)
-    passed, logits = passed[best], outputs[best, LOGIT]
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Parallel arrays, one row for each body that the networks propose."""
+
+    bodies: np.ndarray
+    framing: Framing  # of the SVMs' windows
+    hole_shares: np.ndarray
+    evidence: np.ndarray  # a column for each of the model's EVIDENCE
+    left_out: np.ndarray  # anchors for which the cascade had no room
+
+
+def find_candidates(model: Model, view: View, anchors: np.ndarray, floor: float = bodies.HOPELESS) -> Candidates:
+    """With the networks' evidence alone. `floor` is the least chance that they must give a candidate."""
+    verified = cascade.run(model.gate, model.screen, model.verifier, view, anchors)
+    rows, found = bodies.distinct(verified.bodies, verified.logits, floor)
+    verdicts = verified.logits[rows]
+    if model.refiner:
+        found, verdicts = cascade.refine(model.refiner, view, found, verdicts)
+        kept, found = bodies.distinct(found, verdicts, floor)
+        rows, verdicts = rows[kept], verdicts[kept]
     evidence = np.zeros((len(found), len(EVIDENCE)))
-    evidence[:, VERIFIER] = logits
-    evidence[:, SCREEN] = screened[passed]
-    evidence[:, DEPTH_SVM] = _UNLIKELY_MARGIN
+    evidence[:, REFINER] = verdicts
+    evidence[:, VERIFIER] = verified.logits[rows]
+    evidence[:, SCREEN] = verified.screen_logits[rows]
     evidence[:, CONSTANT] = 1
-
-    # The logits fall, so each band is a run of rows.
-    likely, doubtful, sure = (sum(logit > bound for logit in logits.tolist()) for bound in (_UNLIKELY, *_DOUBT))
-    if likely:
-        anchors = anchors[passed[:likely]]
-        hdd = features.hdd(view, anchors)
-        evidence[:likely, DEPTH_SVM] = model.depth.margins(hdd)
-        if view.frame.intensity is not None and doubtful > sure:
-            hog = features.hog(view, view.grey(), anchors[sure:doubtful])
-            support = model.fused.second_half(hdd[sure:doubtful], hog)
-            # Only support beyond chance counts, so a useless image neither hides nor invents anybody.
-            evidence[sure:doubtful, INTENSITY] = np.maximum(support - model.chance_support, 0)
-    return found, evidence
+    # Only a refiner's boxes are exact enough to fit a window to.
+    framing = portraits(found, view.camera) if model.refiner else Framing(verified.anchors[rows])
+    return Candidates(found, framing, hole_shares(view.grid, found), evidence, verified.left_out)
 
 
-def observe(model: Model, view: View) -> Observations:
-    found, evidence = gather_evidence(model, view, propose(view.grid))
-    if not len(found):
-        return Observations.none()
-    log_odds = evidence @ model.calibration
-    order = np.argsort(-log_odds)
-    boxes, positions, sizes = bodies.locate(view.grid, found[order])
-    return Observations(view.image_boxes(boxes), log_odds[order], positions @ view.upright.to_optical.rotation.T, sizes)
+def gather_evidence(model: Model, view: View, anchors: np.ndarray) -> Candidates:
+    candidates = find_candidates(model, view, anchors)
+    if not len(evidence := candidates.evidence):
+        return candidates
+    hdd = features.hdd(view, candidates.framing, model.gate.hole_mm)
+    evidence[:, DEPTH_SVM] = model.depth.margins(hdd)
+    if view.frame.intensity is not None:
+        hog = features.hog(view, view.grey(), candidates.framing)
+        # Only support beyond chance counts, so a useless image neither hides nor invents anybody.
+        evidence[:, INTENSITY] = np.maximum(model.fused.support(hdd, hog, model.chance_support), 0)
+        evidence[:, INTENSITY_IN_HOLES] = evidence[:, INTENSITY] * candidates.hole_shares
+    return candidates

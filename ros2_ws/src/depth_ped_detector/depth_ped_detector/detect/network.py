@@ -1,4 +1,4 @@
-"""Runs the screen and the verifier: stacks of convolutions, on one thread and in 16-bit fixed point."""
+"""Runs the screen, the verifier and the refiner: stacks of convolutions, on one thread and in 16-bit fixed point."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,14 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from ..kernels.compiler import kernel
-from ..kernels.convolution import CHANNEL_STEP, LARGEST, ONE, convolve
-from ..kernels.simd import (
-    aligned,
-)
+from ..kernels.convolution import BLOCK, LARGEST, ONE, convolve
+from ..kernels.simd import aligned
 from .windows import CODE_CHANNELS
 
+CHANNEL_STEP = 32  # the widest block that any processor's kernel takes
 BATCH = 4  # patches that go through all layers together
-# The verifier's outputs; the screen has only the first. Lengths are metres from the anchor.
+# The screen has only the first output. Lengths are metres from the anchor, but a close-up's edges are in its own units.
 LOGIT, EDGES, BODY_DEPTH = 0, slice(1, 5), 5
 _INPUTS = 4  # CODE_CHANNELS, padded to whole pairs
 _INPUT_OF_CODE = np.rint(np.pad(CODE_CHANNELS, ((0, 0), (0, 1))) * ONE).astype(np.int16).view(np.int64).ravel()
@@ -35,7 +34,7 @@ class Layer:
         # Inputs are never far below zero, so a 32-bit sum holds if the weights of each sign add up to under 2**16.
         heaviest = np.maximum(weights.clip(0).sum(0), (-weights).clip(0).sum(0))
         steps = np.maximum(heaviest / max(60_000 - len(weights), 1000), np.abs(weights).max(0) / LARGEST) + 1e-20
-        pairs = np.rint(weights / steps).astype(np.int16).reshape(-1, 2, len(steps) // CHANNEL_STEP, CHANNEL_STEP)
+        pairs = np.rint(weights / steps).astype(np.int16).reshape(-1, 2, len(steps) // BLOCK, BLOCK)
         return pairs.transpose(2, 0, 3, 1).ravel(), steps
 
 

@@ -10,9 +10,9 @@ from ..kernels.compiler import kernel
 from ..sensing.readings import as_millimetres
 from ..sensing.view import View
 from .anchors import FAR_M
-from .evidence import observe
 from .model import Model
 from .observations import Observations
+from .observing import observe
 
 _USUAL_UNITS = (0.00025, 0.0002, 0.0001)  # metres a count
 _SURE = 2.5  # log odds

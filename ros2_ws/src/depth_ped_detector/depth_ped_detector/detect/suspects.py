@@ -5,8 +5,7 @@ import numpy as np
 from ..sensing.frame import Frame
 from ..sensing.view import View
 from . import bodies, features
-from .anchors import propose
-from .cascade import pass_gate
+from .cascade import MAX_SCREENED, anchors_for, pass_gate
 from .model import Model
 from .network import LOGIT
 from .people import People
@@ -19,8 +18,8 @@ _ABOVE_ALL = 2.0  # a score
 def suspects(model: Model, frame: Frame, people: People) -> tuple[np.ndarray, np.ndarray]:
     """Boxes and scores of the person-sized things that pass the gate, apart from the `people` who were found."""
     view = View.of(frame)
-    anchors = propose(view.grid)
-    anchors = anchors[pass_gate(model.gate, view, anchors)[0]]
+    anchors = anchors_for(model.gate, view)
+    anchors = anchors[pass_gate(model.gate, view, anchors)[0][:MAX_SCREENED]]
     outputs = model.verifier(features.patches(view, anchors))
     found = bodies.draw_boxes(anchors, outputs, view.camera, view.shape)
     sizes = np.sort((found[:, 2:4] - found[:, :2]) * found[:, 4:] / (view.camera.fx, view.camera.fy), axis=1)

@@ -1,13 +1,16 @@
 """The linear SVMs, on HDD alone and on HDD joined with HOG."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..kernels.compiler import kernel
+from ..kernels.simd import LANES, load, splat, store
 
 # One hyperplane can't fit all of these, so each has its own, and a window gets the best margin.
 VIEWS = ("whole body", "upper body or short", "head out of view", "lying or bent")
+WHOLE_BODY, UPPER_BODY, HEADLESS, LYING = range(len(VIEWS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,26 +19,54 @@ class Svm:
     bias: np.ndarray  # (views,)
 
     def margins(self, descriptors: np.ndarray) -> np.ndarray:
-        return _margins(descriptors, self.weights, self.bias)[0]
+        return np.asarray(_margins(descriptors, self._planes, self.bias))
 
-    def second_half(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """What the second part of a joined descriptor adds to the best view's margin."""
-        return _margins(np.hstack([first, second]), self.weights, self.bias)[1]
+    def second_halves(self, second: np.ndarray) -> np.ndarray:
+        """(N, views): what the second part of a joined descriptor adds to each margin."""
+        return np.asarray(_products(second, self._planes, len(self.weights) - second.shape[1]))
+
+    def support(self, first: np.ndarray, second: np.ndarray, chance: np.ndarray) -> np.ndarray:
+        """By how much that exceeds `chance` (views,), for the view with the best margin."""
+        return np.asarray(_support(first, second, self._planes, self.bias, chance))
+
+    @cached_property
+    def _planes(self) -> np.ndarray:
+        return np.ascontiguousarray(self.weights.T)
 
 
 @kernel
-def _margins(descriptors: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    """(2, N): the best of the four views' margins, and the share of it from the descriptor's second half."""
-    results, half = np.full((2, len(descriptors)), -np.inf, np.float32), descriptors.shape[1] // 2
-    for n, values in enumerate(descriptors):
-        a = b = c = d = np.float32(0)
-        halfway = (a, b, c, d)
-        for start in (0, half):
-            halfway = (a, b, c, d)
-            for i in range(np.uint64(start), np.uint64(start + half)):
-                a, b = a + values[i] * weights[i, 0], b + values[i] * weights[i, 1]
-                c, d = c + values[i] * weights[i, 2], d + values[i] * weights[i, 3]
-        for view, total in enumerate((a, b, c, d)):
-            if total + bias[view] > results[0, n]:
-                results[0, n], results[1, n] = total + bias[view], total - halfway[view]
+def _products(descriptors: np.ndarray, planes: np.ndarray, start: int) -> np.ndarray:
+    """(N, views), with the part of each plane that begins at `start`."""
+    count, length = descriptors.shape
+    results, lanes = np.empty((count, len(planes)), np.float32), np.empty(LANES, np.float32)
+    in_lanes = length - length % LANES
+    for n, view in np.ndindex(count, len(planes)):
+        values, plane, sums = descriptors[n], planes[view, start:], splat(0)
+        for at in range(0, in_lanes, LANES):
+            sums = sums + load(descriptors, n * length + at) * load(planes, view * planes.shape[1] + start + at)
+        store(lanes, 0, sums)
+        results[n, view] = lanes.sum()
+        for at in range(in_lanes, length):
+            results[n, view] += values[at] * plane[at]
     return results
+
+
+@kernel
+def _margins(descriptors: np.ndarray, planes: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    products, best = _products(descriptors, planes, 0), np.full(len(descriptors), -np.inf, np.float32)
+    for n, view in np.ndindex(len(best), len(bias)):
+        best[n] = max(best[n], products[n, view] + bias[view])
+    return best
+
+
+@kernel
+def _support(
+    first: np.ndarray, second: np.ndarray, planes: np.ndarray, bias: np.ndarray, chance: np.ndarray
+) -> np.ndarray:
+    firsts, seconds = _products(first, planes, 0), _products(second, planes, first.shape[1])
+    best, support = np.full(len(first), -np.inf, np.float32), np.zeros(len(first), np.float32)
+    for n, view in np.ndindex(len(best), len(bias)):
+        margin = firsts[n, view] + seconds[n, view] + bias[view]
+        if margin > best[n]:
+            best[n], support[n] = margin, seconds[n, view] - chance[view]
+    return support

@@ -27,6 +27,8 @@ from .anchors import DEPTH
 
 # Depth is clipped around the anchor, so that a far wall and a near one make the same edge.
 NEARER_MM, FARTHER_MM = 450.0, 650.0
+# Halfway back, a hole has a body's outline both where it is the dark body and where it is the far background.
+HOLE_MM = 280.0
 
 # A patch holds a code for each pixel: 0 to 252 for relative depth, then these two.
 HOLE, OUTSIDE = 254, 255
@@ -40,7 +42,7 @@ class Layout:
 
     xs: np.ndarray
     ys: np.ndarray
-    strips: int = 1  # lanes for each window. With several, a few large windows cost less than sixteen
+    strips: int = 1  # lanes for each window. With several, a few large windows cost less than a full group
 
     @classmethod
     def spanning(
@@ -68,34 +70,45 @@ class Layout:
 COARSE = Layout.spanning(20, 28, half_width=0.8, above=0.35, below=1.7, focus=0.3)
 FINE = replace(Layout.spanning(64, 128, half_width=0.55, above=0.25, below=1.95), strips=5)
 PATCH = Layout.spanning(32, 48, half_width=1.2, above=0.7, below=2.1, focus=0.3)
+CLOSE_UP = Layout.spanning(48, 48, half_width=1, above=1, below=1)  # stretched over a box
 
 
-def place(anchors: np.ndarray, camera: Intrinsics, to_pixels: np.ndarray = _UNTURNED) -> np.ndarray:
-    """(N, 2, 3): for each anchor, the map from metres across and down to the image's column and row."""
-    return np.asarray(_place(anchors, camera.fx, camera.fy, to_pixels))
+def place(
+    anchors: np.ndarray, camera: Intrinsics, to_pixels: np.ndarray = _UNTURNED, stretches: np.ndarray | None = None
+) -> np.ndarray:
+    """(N, 2, 3): for each anchor, the map from metres across and down to the image's column and row.
+
+    `stretches` (N, 2) make each window that many times as wide and as high.
+    """
+    places = np.asarray(_place(anchors, camera.fx, camera.fy, to_pixels))
+    if stretches is not None:
+        places[:, :, :2] *= stretches[:, None]
+    return places
 
 
-def depth_windows(depth: np.ndarray, anchors: np.ndarray, places: np.ndarray, layout: Layout) -> np.ndarray:
-    """(groups, rows, width, 16) millimetres relative to each anchor. A hole counts as far away."""
+def depth_windows(
+    depth: np.ndarray, anchors: np.ndarray, places: np.ndarray, layout: Layout, hole_mm: float
+) -> np.ndarray:
+    """(groups, rows, width, lanes) millimetres relative to each anchor."""
     windows = _gather(depth, places, layout.xs, layout.strip_ys)
-    _make_relative(windows, anchors, layout.strips)
+    _make_relative(windows, anchors, layout.strips, hole_mm)
     return windows
 
 
 def intensity_windows(grey: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """(groups, rows, 64, 16) grey levels, each window at the same exposure."""
+    """(groups, rows, 64, lanes) grey levels, each window at the same exposure."""
     windows = _gather(grey, places, FINE.xs, FINE.strip_ys)
     _expose(windows, len(places), FINE.strips)
     return windows
 
 
-def patches(depth: np.ndarray, anchors: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """(N, height, width) codes for the verifier, which tell holes and the frame's edge from depth."""
-    return _encode(depth, anchors, places, PATCH.xs, PATCH.ys)
+def patches(depth: np.ndarray, anchors: np.ndarray, places: np.ndarray, layout: Layout) -> np.ndarray:
+    """(N, height, width) codes for the networks, which tell holes and the frame's edge from depth."""
+    return _encode(depth, anchors, places, layout.xs, layout.ys)
 
 
 def _code_channels() -> np.ndarray:
-    """What the verifier sees for each code: fine shape, coarse depth, and why a reading is missing."""
+    """What a network sees for each code: fine shape, coarse depth, and why a reading is missing."""
     companded = (np.arange(256).clip(0, 2 * _CODE_MIDDLE) - _CODE_MIDDLE) / (_CODE_MIDDLE + 1)
     metres = _CODE_HALF_MM / 1000 * companded / (1 - np.abs(companded))
     channels = np.column_stack([np.tanh(metres / 0.2), np.tanh(metres / 0.9), np.zeros(256)])
@@ -148,7 +161,7 @@ def _gather(image: np.ndarray, places: np.ndarray, xs: np.ndarray, ys: np.ndarra
 
 
 @kernel
-def _make_relative(windows: np.ndarray, anchors: np.ndarray, strips: int) -> None:
+def _make_relative(windows: np.ndarray, anchors: np.ndarray, strips: int, hole_mm: float) -> None:
     depths = np.zeros(len(windows) * LANES, np.float32)
     for lane in range(len(anchors) * strips):
         depths[lane] = anchors[lane // strips, DEPTH] * 1000
@@ -157,7 +170,7 @@ def _make_relative(windows: np.ndarray, anchors: np.ndarray, strips: int) -> Non
         for at in range(0, window.size, LANES):
             value = load(window, at)
             clipped = minimum(maximum(value - anchor, -NEARER_MM), FARTHER_MM)
-            store(window, at, if_less(value, 0.5, FARTHER_MM, clipped))
+            store(window, at, if_less(value, 0.5, hole_mm, clipped))
 
 
 @kernel

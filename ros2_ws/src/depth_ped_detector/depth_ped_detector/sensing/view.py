@@ -13,6 +13,7 @@ from .frame import Frame
 from .grid import Grid
 from .images import as_grey, read_only
 from .readings import OUTSIDE
+from .specks import is_speckled, without_specks
 
 # Points on a box's outline, as shares of its sides. A body leaves the corners empty.
 _OUTLINE = np.array([(0.15, 0), (0.85, 0), (0, 0.1), (1, 0.1), (0, 0.5), (1, 0.5), (0, 1), (1, 1), (0.5, 0), (0.5, 1)])
@@ -24,7 +25,7 @@ class View:
 
     frame: Frame
     coded: np.ndarray  # the frame's millimetres, with the codes of `readings`
-    depth: np.ndarray  # the same through a pinhole lens. It is not turned
+    depth: np.ndarray  # the same through a pinhole lens, with specks filled. It is not turned
     upright: Upright
     grid: Grid
     lens: Straightening | None
@@ -43,7 +44,11 @@ class View:
         if lens:
             depth, camera = read_only(lens.apply(depth, OUTSIDE), np.uint16), lens.camera
         turned = upright(camera, depth.shape, roll)
-        return cls(frame, coded, depth, turned, Grid.thin(depth, turned), lens)
+        grid = Grid.thin(depth, turned)
+        if is_speckled(grid.metres):
+            depth = without_specks(depth, camera.fx)
+            grid = Grid.thin(depth, turned)
+        return cls(frame, coded, depth, turned, grid, lens)
 
     @property
     def camera(self) -> Intrinsics:
