@@ -8,7 +8,8 @@ from depth_ped_detector.io.datasets import DepthDataset
 from ped_training.devices import Device
 from ped_training.evaluation.scores import Outcome, average_precision
 from ped_training.experiments import small_detector
-from ped_training.fitting.examples import BACKGROUND, load_entries, load_example
+from ped_training.fitting.entries import load_entries
+from ped_training.fitting.examples import BACKGROUND, load_example
 from psgan_augmentor.render.bodies import Figure
 from psgan_augmentor.render.mesh import box
 from psgan_augmentor.render.postures import gait

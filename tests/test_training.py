@@ -1,5 +1,6 @@
 import json
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -26,7 +27,7 @@ def test_simulation_is_seeded_whatever_the_workers_and_its_labels_are_exact(simu
     simulate(Recipe(100, 501), tmp_path / "again")
     dataset, coco = DepthDataset(tmp_path / "again"), COCO(tmp_path / "again" / "annotations.json")
     assert (tmp_path / "again/depth/000099.png").read_bytes() == (simulated / "train/depth/000099.png").read_bytes()
-    people = [label for label in coco.anns.values() if not label["iscrowd"]]
+    people = [label for label in coco.anns.values() if not label["iscrowd"] and label["with_readings"] > 0.5]
     assert len({label["posture"] for label in people}) == 7
     for label in people:
         depth, mask = dataset.frame(label["image_id"] - 1).depth, coco.annToMask(label) > 0
@@ -83,7 +84,10 @@ def test_bad_input_gets_one_line(simulated, tmp_path):
 def test_scores_of_a_known_outcome():
     labels = [{"bbox": [0, 0, 10, 20]}, {"bbox": [50, 0, 10, 20]}, {"bbox": [100, 0, 50, 50], "iscrowd": 1}]
     boxes = np.array([[0, 0, 10, 20], [110, 5, 10, 20], [0, 1, 10, 20], [50, 0, 10, 20]], float)
-    summary = summarise([Outcome(None, labels, People(boxes, np.array([0.9, 0.8, 0.7, 0.2]), np.ones((4, 3))))], 0.5)
+    summary = summarise(
+        [Outcome(SimpleNamespace(images=[{}]), labels, People(boxes, np.array([0.9, 0.8, 0.7, 0.2]), np.ones((4, 3))))],
+        0.5,
+    )
     assert (summary["recall"], summary["false_alarms"]) == (0.5, 1)
     assert summary["ap50"] == pytest.approx((51 + 50 * 2 / 3) / 101)
 

@@ -9,6 +9,7 @@ from scenery import contents
 
 from depth_ped_detector import InputError, models
 from depth_ped_detector.io.datasets import DepthDataset
+from depth_ped_detector.settings import Settings
 from ped_training import cli
 from ped_training.evaluation import report
 from ped_training.experiments.paper import run_experiments
@@ -53,7 +54,7 @@ def test_an_earlier_model_may_be_replaced_but_not_the_shipped_one(tmp_path):
 
 
 COMMANDS = {
-    "detector": lambda data, other, out: report.evaluate([data], "default", 0.5, [], False, out),
+    "detector": lambda data, other, out: report.evaluate([data], Settings(min_score=0.5), [], False, out),
     "generator": lambda data, other, out: cli.evaluate([data.file], out, generator="default", backgrounds=other.file),
     "paper": lambda data, other, out: run_experiments([data], [other], [], out),
     "site": lambda data, other, out: run_site(("hall", data, other), [], out, None),
@@ -84,10 +85,10 @@ def test_a_strangers_file_in_an_output_folder_is_kept(name, file, data, frame, t
 
 def test_an_evaluation_replaces_an_earlier_one_and_nothing_beside_it(data, tmp_path):
     out = tmp_path / "out"
-    report.evaluate([data], "default", 0.5, [], False, out)
+    report.evaluate([data], Settings(min_score=0.5), [], False, out)
     earlier = (out / "scores.json").read_text()
-    report.evaluate([data], "default", 1.0, [], False, out)
+    report.evaluate([data], Settings(min_score=1.0), [], False, out)
     assert (out / "scores.json").read_text() != earlier
     shutil.copy(tmp_path / "data/depth/000000.png", out / "errors.png")
     with pytest.raises(InputError, match=r"errors\.png would destroy"):
-        report.evaluate([data], "default", 0.5, [], False, out)
+        report.evaluate([data], Settings(min_score=0.5), [], False, out)

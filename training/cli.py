@@ -17,6 +17,9 @@ app.add_typer(experiments, name="experiment")
 
 Datasets = Annotated[list[Path], typer.Argument(metavar="DATASET...", help="Depth data sets: COCO folders.")]
 ModelFile = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]
+Pictures = Annotated[
+    list[Path] | None, typer.Option(help="A COCO folder of photographs for HOG to learn from. May be repeated.")
+]
 DETR, KID_FEATURES = "facebook/detr-resnet-50", "facebook/dinov2-small"
 
 
@@ -55,27 +58,35 @@ def svm(
     base: Annotated[
         str | None, typer.Option(help="A model to adapt, or `default`. Without it, training starts from nothing.")
     ] = None,
+    pictures: Pictures = None,
     epochs: Annotated[
         float | None, typer.Option(min=0.1, max=10_000, help="Passes over the patches. Default: 3.")
     ] = None,
     device: DeviceName = "auto",
     seed: Seed = 0,
 ) -> None:
-    """Train a detector, or adapt one to a site."""
+    """Train a detector, or adapt one to a site. Training that was stopped goes on when it is started again."""
     from depth_ped_detector.detect.model import Model
     from depth_ped_detector.files import replacing
 
     from .devices import Device
     from .fitting import adaptation, detector
+    from .fitting.checkpoints import Checkpoint
     from .outputs import check_model_output
 
+    if base and pictures:
+        raise InputError("--pictures is for training from nothing: leave out it or --base")
     check_model_output(output, base)
-    loaded, chosen = open_datasets(datasets), Device.named(device)
+    loaded, photographs, chosen = open_datasets(datasets), open_datasets(pictures or []), Device.named(device)
+    checkpoint = Checkpoint() if base else Checkpoint.beside(output, loaded, epochs, seed)
     with replacing(output) as draft:  # so that a bad path fails before the training, not after it
         if base:
-            adaptation.adapt_detector(Model.load(base), loaded, seed, chosen, epochs or adaptation.EPOCHS).save(draft)
+            model = adaptation.adapt_detector(Model.load(base), loaded, seed, chosen, epochs or adaptation.EPOCHS)
         else:
-            detector.fit_detector(loaded, epochs or detector.EPOCHS, seed, chosen).save(draft)
+            model = detector.Trainer(seed, chosen, checkpoint).fit(loaded, epochs or detector.EPOCHS)
+            model = detector.finish(model, loaded, photographs, seed, chosen)
+        model.save(draft)
+    checkpoint.remove()
     say(f"wrote {output}")
 
 
@@ -83,14 +94,19 @@ def svm(
 def rebuild(
     recorded: Annotated[Path, typer.Argument(help="The folder with people-train, silhouettes and empty-train.")],
     output: ModelFile,
-    work: Annotated[Path, typer.Option(help="Where the simulated frames go: about 5 GB.")] = Path("out/rebuild"),
+    pictures: Pictures = None,
+    work: Annotated[Path, typer.Option(help="Where the simulated frames go: about 7 GB.")] = Path("out/rebuild"),
+    device: DeviceName = "auto",
 ) -> None:
-    """Rebuild the shipped model from its seed."""
+    """Rebuild the shipped models from their seeds. The simulated one is written beside the default one."""
+    from . import shipped
+    from .devices import Device
     from .outputs import check_model_output
-    from .shipped import training_data
 
-    check_model_output(output)  # before the hour of simulating
-    svm(training_data(recorded, work), output)
+    for file in (output, shipped.simulated_beside(output)):
+        check_model_output(file)  # before the hours of simulating
+    shipped.rebuild(recorded, open_datasets(pictures or []), output, work, Device.named(device))
+    say(f"wrote {output} and {shipped.simulated_beside(output)}")
 
 
 @app.command()
@@ -128,8 +144,11 @@ def evaluate(
     min_score: Annotated[
         float, typer.Option(min=0, max=1, help="The threshold for recall and false alarms.")
     ] = Settings.min_score,
+    classifier: Annotated[str, typer.Option(help=HELP["classifier"])] = Settings.classifier,
     sequence: Annotated[list[str] | None, typer.Option(help="Only this sequence. May be repeated.")] = None,
-    stress: Annotated[bool, typer.Option(help="Also with useless intensity images, and at 176x144.")] = False,
+    stress: Annotated[
+        bool, typer.Option(help="Also with readings lost, useless intensity images, and at 176x144.")
+    ] = False,
     generator: Annotated[
         str | None, typer.Option(help="Score this generator, or `default`, against the data sets' real people.")
     ] = None,
@@ -159,7 +178,8 @@ def evaluate(
         return
     from .evaluation import report
 
-    report.print_summaries(report.evaluate(loaded, model, min_score, sequence or [], stress, output))
+    settings = Settings(model=model, min_score=min_score, classifier=classifier)
+    report.print_summaries(report.evaluate(loaded, settings, sequence or [], stress, output))
     say(f"wrote scores.json, miss_rate.png and errors.png to {output}")
 
 
@@ -167,9 +187,7 @@ def evaluate(
 def paper(
     train: Annotated[list[Path], typer.Option(help="A depth data set to train on. May be repeated.")],
     test: Annotated[list[Path], typer.Option(help="A depth data set to test on. May be repeated.")],
-    pictures: Annotated[
-        list[Path] | None, typer.Option(help="A COCO folder of photographs for HOG to learn from. May be repeated.")
-    ] = None,
+    pictures: Pictures = None,
     output: Folder = Path("out/paper"),
 ) -> None:
     """Run the HDD paper's two window experiments, with DET plots."""

@@ -13,6 +13,8 @@ from torch import Tensor, distributed
 from depth_ped_detector.errors import InputError
 from psgan_augmentor.painting.painter import cpu_has_bfloat16
 
+_BATCH, _FEWEST_STEPS = 256, 3000
+
 
 @dataclass(frozen=True)
 class Device:
@@ -50,6 +52,10 @@ class Device:
     def mixed_precision(self) -> torch.autocast:
         fast = torch.cuda.is_bf16_supported(False) if self.is_cuda else cpu_has_bfloat16()
         return torch.autocast(self.handle.type, torch.bfloat16, enabled=fast)
+
+    def batch_for(self, samples: int) -> int:
+        """A GPU takes no longer for thousands of small patches than for hundreds, but a run needs its steps."""
+        return min(max(samples // _FEWEST_STEPS // _BATCH, 1), 16) * _BATCH if self.is_cuda else _BATCH
 
     def average(self, tensors: Iterable[Tensor]) -> None:
         """Over all processes, in place."""

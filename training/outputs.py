@@ -6,13 +6,10 @@ from typing import Any
 
 import cv2
 
-from depth_ped_detector import models
-from depth_ped_detector.detect.model import Model
+from depth_ped_detector.detect.model import SHIPPED, Model
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.files import check_replaceable, parse_json, regular_file
 from depth_ped_detector.pictures import read_image
-
-_SHIPPED_MODEL = Path(models.__file__).with_name("default.npz")
 
 
 def check_output(path: Path, kind: str, is_own: Callable[[Path], bool]) -> None:
@@ -31,7 +28,7 @@ def check_output(path: Path, kind: str, is_own: Callable[[Path], bool]) -> None:
 def check_model_output(path: Path, base: str | None = None) -> None:
     if not path.is_file():
         return
-    if path.samefile(_SHIPPED_MODEL):
+    if any(map(path.samefile, SHIPPED.values())):
         raise InputError(f"writing to {path} would destroy the shipped model: choose another name")
     if base and (base_file := Path(base).expanduser()).exists() and path.samefile(base_file):
         raise InputError(f"writing to {path} would destroy the model that --base names: choose another name")

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,6 +18,7 @@ from depth_ped_detector.detect.people import People
 from depth_ped_detector.io.datasets import DepthDataset
 from depth_ped_detector.settings import Settings
 
+from ..simulation.scenes import mount_kind
 from .conditions import CONDITIONS, Condition
 from .guesses import refuse_own_guesses
 from .matching import FALSE_ALARM, corners, match
@@ -34,12 +36,17 @@ GROUPS: dict[str, Callable[[Label], bool]] = {
     "seated or in a wheelchair": lambda label: label.get("posture") in ("sitting", "wheelchair"),
     "bending or crouching": lambda label: label.get("posture") in ("bending", "crouching"),
     "lying": lambda label: label.get("posture") == "lying",
+    "from overhead": lambda label: label["mount"] == "overhead",
 }
-_HARD = ("within 1.2 m", "head out of view", "children", "seated or in a wheelchair", "lying")
+_HARD = ("within 1.2 m", "head out of view", "children", "seated or in a wheelchair", "lying", "from overhead")
 
 
 def _in_the_open(belongs: Callable[[Label], bool]) -> Callable[[Label], bool]:
-    return lambda label: belongs(label) and label.get("uncovered", 0) >= 0.8 and label.get("distance_m", 0) <= 5
+    def is_member(label: Label) -> bool:
+        is_open = label.get("uncovered", 0) >= 0.8 and label.get("with_readings", 1) >= 0.5
+        return belongs(label) and is_open and label.get("distance_m", 0) <= 5
+
+    return is_member
 
 
 GROUPS |= {f"{name}, in the open within 5 m": _in_the_open(GROUPS[name]) for name in _HARD}
@@ -56,6 +63,15 @@ class Outcome:
     @property
     def sequence(self) -> str:
         return str(self.source.images[0].get("sequence", ""))
+
+    @property
+    def mount(self) -> str:
+        """One of MOUNTS, or empty for a frame that doesn't say."""
+        image = self.source.images[0]
+        pitch = image.get("camera_pitch")
+        if pitch is None and (up := image.get("up")):
+            pitch = math.degrees(math.asin(-up[2] / math.hypot(*up)))
+        return "" if pitch is None else mount_kind(image.get("camera_height_m"), pitch)
 
     @cached_property
     def counted(self) -> list[Label]:
@@ -124,7 +140,7 @@ def miss_curve(outcomes: Sequence[Outcome]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def summarise(outcomes: Sequence[Outcome], threshold: float) -> dict[str, Any]:
-    labels = [label for outcome in outcomes for label in outcome.counted]
+    labels = [label | {"mount": outcome.mount} for outcome in outcomes for label in outcome.counted]
     alarms = sum(int((o.people.scores[o.matches == FALSE_ALARM] >= threshold).sum()) for o in outcomes)
     summary: dict[str, Any] = {"frames": len(outcomes), "people": len(labels), "false_alarms": alarms}
     summary["false_alarms_per_frame"] = alarms / len(outcomes)

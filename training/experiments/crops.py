@@ -1,38 +1,35 @@
 """The paper's samples: windows that fit a whole person's box, and random windows without anybody."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from depth_ped_detector.detect.features import fine_hdd, fine_hog
+from depth_ped_detector.detect.framing import STATURE_M
 from depth_ped_detector.detect.windows import place
 from depth_ped_detector.geometry.camera import Intrinsics
-from depth_ped_detector.io.datasets import DepthDataset
 from depth_ped_detector.kernels.histograms import HDD
-from depth_ped_detector.sensing.images import as_grey
 
-from ..evaluation.matching import corners
-from ..fitting.examples import Arrays, Example
+from ..fitting.collection import Arrays
+from ..fitting.examples import Example
 
 HDDS = {
     f"HDD {bins} bins {degrees}°": replace(HDD, bins=bins, degrees=degrees)
     for bins in (9, 18)
     for degrees in (180, 360)
 }
-_STATURE_M = 1.72  # every person fills a window as one of this height would
 Crops = tuple[np.ndarray, Intrinsics]  # anchors, and the camera that gives their windows' size
 
 
 def _fitted(box: np.ndarray, distance: float) -> Crops:
-    focal = (box[3] - box[1]) / _STATURE_M * distance
+    focal = (box[3] - box[1]) / STATURE_M * distance
     return np.array([[(box[0] + box[2]) / 2, box[1], distance]]), Intrinsics(focal, focal, 0, 0)
 
 
 def _free(u: np.ndarray, v: np.ndarray, z: np.ndarray, camera: Intrinsics, boxes: np.ndarray) -> Crops:
     """Windows around these points, but for those whose body would touch a box."""
-    half = np.outer(1 / z, (0.3 * camera.fx, _STATURE_M / 2 * camera.fy))[:, None]
+    half = np.outer(1 / z, (0.3 * camera.fx, STATURE_M / 2 * camera.fy))[:, None]
     centres = np.column_stack([u, v])[:, None]
     touches = ((centres + half >= boxes[:, :2]) & (centres - half <= boxes[:, 2:])).all(2).any(1)
     return np.column_stack([u, v - half[:, 0, 1], z])[~touches], camera
@@ -41,7 +38,7 @@ def _free(u: np.ndarray, v: np.ndarray, z: np.ndarray, camera: Intrinsics, boxes
 def people(example: Example) -> list[Crops]:
     """Centred on the trunk: a swinging arm moves a box's middle."""
     found = []
-    for box, distance in zip(example.boxes[example.whole], example.distances[example.whole], strict=True):
+    for box, distance in ((person.box, person.distance) for person in example.people if person.is_whole):
         (anchors, camera), (left, top, right, bottom) = _fitted(box, distance), box.clip(0).astype(int)
         upper = example.view.depth[top : (top + bottom) // 2, left:right] / 1000
         if len(columns := np.nonzero(np.abs(upper - distance) < 0.25)[1]):
@@ -69,28 +66,3 @@ def describe(depth: np.ndarray | None, grey: np.ndarray | None, crops: Sequence[
         return fine_hog(image, places) if part == "HOG" else fine_hdd(image, anchors, places, HDDS[part])
 
     return {part: np.concatenate([one(part, *crop) for crop in crops]) for part in parts}
-
-
-def photographed(datasets: Sequence[DepthDataset], negatives: int) -> tuple[np.ndarray, np.ndarray]:
-    """HOG of the upright people in colour data sets, mirrored too, and of at most this many other windows."""
-    per_picture = -(-negatives // sum(map(len, datasets)))
-    pairs = [pair for dataset in datasets for pair in _photographed(dataset, per_picture)]
-    found, others = (np.concatenate(side).astype(np.float16) for side in zip(*pairs, strict=True))
-    return found, others
-
-
-def _photographed(dataset: DepthDataset, negatives: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    rng = np.random.default_rng(0)
-    for index, image in enumerate(dataset.images):
-        grey, labels = dataset.picture(index, cv2.IMREAD_GRAYSCALE), dataset.people[image["id"]]
-        (height, width), boxes = grey.shape, corners([label["bbox"] for label in labels])
-        sizes = boxes[:, 2:] - boxes[:, :2]
-        clear = np.array([not label["iscrowd"] and label.get("visibility", 1) > 0.8 for label in labels], bool)
-        upright = boxes[clear & (sizes[:, 1] > 70) & (sizes[:, 1] > 1.8 * sizes[:, 0])]
-        for picture, own in ((grey, upright), (grey[:, ::-1], np.abs(upright[:, [2, 1, 0, 3]] - (width, 0, width, 0)))):
-            spots = rng.uniform((0, 0, 1), (width, height, 4), (negatives * (picture is grey), 3))
-            others = _free(
-                spots[:, 0], spots[:, 1], spots[:, 2], Intrinsics(height / _STATURE_M, height / _STATURE_M, 0, 0), boxes
-            )
-            hog = describe(None, as_grey(picture), [*(_fitted(box, 1) for box in own), others], ["HOG"])["HOG"]
-            yield hog[: len(own)], hog[len(own) :]

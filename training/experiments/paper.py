@@ -10,15 +10,19 @@ from typing import Any
 
 import numpy as np
 from scipy.stats import binomtest
+from sklearn.svm import LinearSVC
 
 from depth_ped_detector.console import progress
+from depth_ped_detector.detect.svm import WHOLE_BODY
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset
 
 from ..evaluation.guesses import refuse_own_guesses
 from ..evaluation.pictures import PLOT_WIDTH, plot_misses
-from ..fitting.examples import Arrays, Entry, Example, at_most, harvest, load_entries
-from ..fitting.svms import linear_svm
+from ..fitting.collection import Arrays, collect
+from ..fitting.entries import Entry, at_most, load_entries
+from ..fitting.examples import BACKGROUND, Example
+from ..fitting.photographs import photographed
 from ..outputs import check_pictures, check_results
 from . import crops
 
@@ -76,17 +80,19 @@ def _test_margins(parts: Sequence[str], negatives: int, planes: Planes, example:
 def _fit(curves: dict[str, tuple[str, ...]], windows: Arrays) -> Planes:
     planes = {}
     for name, parts in progress(curves.items(), "Fitting", len(curves)):
-        weights, bias = linear_svm(
-            np.hstack([windows[part] for part in parts]), windows["is_person"] > 0, _REGULARISATION
-        )
-        planes[name] = (parts, weights.astype(np.float32), bias)
+        features = np.hstack([windows[part] for part in parts])
+        mean = features.mean(axis=0, dtype=np.float64)  # centred features make the solver converge in a few passes
+        svm = LinearSVC(C=_REGULARISATION, dual=True, tol=0.1, class_weight="balanced", random_state=0)
+        weights = svm.fit(features - mean, windows["is_person"] > 0).coef_[0]
+        planes[name] = (parts, weights.astype(np.float32), float(svm.intercept_[0] - weights @ mean))
     return planes
 
 
 def _mix_in(pictures: Sequence[DepthDataset], windows: Arrays, rng: np.random.Generator) -> None:
     """Half of the windows get the HOG of a photograph of their class: few people were recorded with intensity."""
-    sides = crops.photographed(pictures, len(windows["is_person"]))
-    for is_person, photographs in zip((1, 0), sides, strict=True):
+    found = photographed(pictures, len(windows["is_person"]))
+    for is_person, view in ((1, WHOLE_BODY), (0, BACKGROUND)):
+        photographs = found["hog"][found["view"] == view]
         rows = np.flatnonzero(windows["is_person"] == is_person)[::2][: len(photographs)]
         windows["HOG"][rows] = at_most(len(rows), photographs, rng)
 
@@ -102,7 +108,7 @@ def _run(
     negatives = round(TRAINING_NEGATIVES * scale)
     per_frame = -(-negatives // len(training))
     mirrored = [replace(entry, variant=1) for entry in training if any(entry.dataset.people.values())]
-    windows = harvest(training + mirrored, partial(_training_windows, parts, per_frame), "Training windows")
+    windows = collect(training + mirrored, partial(_training_windows, parts, per_frame), "Training windows")
     people, background = (rng.permutation(np.flatnonzero(windows["is_person"] == side)) for side in (1, 0))
     if not len(people):
         raise InputError("the training sets have nobody marked `whole`")
@@ -110,12 +116,12 @@ def _run(
     windows = {name: values[rows] for name, values in windows.items()}
     if pictures and "HOG" in parts:
         _mix_in(pictures, windows, rng)
-    hard = harvest(training, partial(_hard_windows, parts, _MINED * per_frame, _fit(curves, windows)), "Hard negatives")
+    hard = collect(training, partial(_hard_windows, parts, _MINED * per_frame, _fit(curves, windows)), "Hard negatives")
     hardest = np.argsort(-hard["margin"])[: negatives // 3]
     planes = _fit(curves, {name: np.concatenate([values, hard[name][hardest]]) for name, values in windows.items()})
     # Frames that people fill give fewer windows than are asked of them.
     per_frame = -(-round(1.4 * TEST_NEGATIVES * scale) // len(test))
-    return harvest(test, partial(_test_margins, parts, per_frame, planes), "Test windows")
+    return collect(test, partial(_test_margins, parts, per_frame, planes), "Test windows")
 
 
 def miss_rate(people: np.ndarray, background: np.ndarray) -> dict[str, Any]:

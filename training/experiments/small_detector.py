@@ -16,7 +16,7 @@ from psgan_augmentor.shot import Shot
 from ..devices import Device
 from ..evaluation.matching import corners
 from ..fitting.boxes import overlap
-from ..fitting.descent import descent
+from ..fitting.descent import Descent
 
 WIDTH = 384  # every frame is brought to this
 _CROP, _STRIDE, _BATCH = 160, 8, 32
@@ -123,10 +123,10 @@ def train(samples: Sequence[Sample], steps: int, seed: int, device: Device) -> S
     pictures, boxes = pictures.to(device.handle), boxes.to(device.handle)
     torch.manual_seed(seed)
     network = SmallDetector().to(device.handle, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    descend = descent(network, steps)
+    descent = Descent(network, steps)
     for _ in range(steps):
         images, labels = _crops(pictures, boxes)
         with device.mixed_precision():
             logits, found, centres = network(images)
-        descend(_loss(logits, found, centres, labels))
+        descent.step(_loss(logits, found, centres, labels))
     return network.eval()

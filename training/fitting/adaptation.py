@@ -8,14 +8,12 @@ import math
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from depth_ped_detector.console import say
-from depth_ped_detector.detect.gate import Gate
 from depth_ped_detector.detect.model import Model
 from depth_ped_detector.detect.svm import Svm
 from depth_ped_detector.errors import InputError
@@ -26,14 +24,16 @@ from ..devices import Device
 from ..evaluation.guesses import has_own_guesses
 from ..evaluation.scores import count_errors, describe_change
 from ..simulation.stills import Recipe, simulate
-from .examples import BACKGROUND, Arrays, Entry, Example, at_most, harvest, load_entries, split_entries
-from .networks import collect_patches, fit_networks
-from .svms import describe
+from .entries import Entry, at_most, copies_of, load_entries, split_entries
+from .learning import Schedule, fit_networks
+from .networks import import_network
+from .patches import collect_close_ups, collect_patches
+from .svms import collect_windows, minimise
 
 EPOCHS = 3.0
 _REPLAY_FRAMES, _REPLAY_SEED = 1500, 77_000
 _SITE_FRAMES, _MAX_COPIES = 1500, 40  # few frames are jittered up to this many
-_SVM_FRAMES, _SVM_WINDOWS_A_FRAME, _SVM_STIFFNESS = 300, 6, 0.1
+_SVM_FRAMES, _SVM_STIFFNESS = 400, 0.1
 
 
 def adapt_detector(
@@ -47,15 +47,15 @@ def adapt_detector(
     effort = min(epochs / EPOCHS, 1)  # a quick run has no use for frames that it would never reach
     copies = min(math.ceil(effort * _SITE_FRAMES / len(site)), _MAX_COPIES)
     site = [replace(entry, variant=copy) for entry in site for copy in range(copies)]
+    torch.manual_seed(seed)
     with tempfile.TemporaryDirectory() as scratch:
         simulate(Recipe(math.ceil(effort * _REPLAY_FRAMES), _REPLAY_SEED + seed, intensity_share=0.3), Path(scratch))
-        replay = [replace(entry, teaches=False) for entry in load_entries([DepthDataset(Path(scratch))])]
-        patches = collect_patches(site + replay, base.gate, untaught=True)
-        depth, fused = (
-            _adapt_svm(name, getattr(base, name), base.gate, site, replay, rng) for name in ("depth", "fused")
-        )
-    networks = fit_networks(patches, round(epochs * len(patches["codes"])), rng, device, base)
-    adapted = replace(base, depth=depth, fused=fused, screen=networks[0], verifier=networks[1])
+        # Half of them are damaged, so that the model keeps what it knows of missing readings.
+        replay = [
+            replace(copies_of(entry, 1)[0], teaches=False) for entry in load_entries([DepthDataset(Path(scratch))])
+        ]
+        adapted = _adapt_networks(base, site + replay, Schedule("the networks", epochs, device, is_adapting=True))
+        adapted = _adapt_svms(adapted, at_most(_SVM_FRAMES, site, rng) + at_most(_SVM_FRAMES, replay, rng))
     for dataset, held in zip(datasets, holdout.held_out_of_each(datasets), strict=True):
         if held:
             say(f"held out of {dataset.file.parent}, {_compare(base, adapted, dataset.only(*sorted(held)))}")
@@ -68,38 +68,38 @@ def _compare(base: Model, adapted: Model, frames: DepthDataset) -> str:
     return describe_change(count_errors(base, frames), count_errors(adapted, frames))
 
 
-def _adapt_svm(
-    name: str, base: Svm, gate: Gate, site: list[Entry], replay: list[Entry], rng: np.random.Generator
-) -> Svm:
-    """The usual squared hinge, but drawn towards the old weights and not towards zero."""
-    groups = [[e for e in entries if name == "depth" or e.dataset.has_intensity()] for entries in (site, replay)]
-    if not groups[0]:
+def _adapt_networks(base: Model, entries: list[Entry], schedule: Schedule) -> Model:
+    patches = collect_patches(entries, base.gate, untaught=True)
+    screen, verifier = fit_networks([import_network(base.screen), import_network(base.verifier)], patches, schedule)
+    refiner = base.refiner
+    if refiner:
+        close_ups = collect_close_ups(entries, base.gate, base.screen, base.verifier, untaught=True)
+        (refiner,) = fit_networks([import_network(refiner)], close_ups, replace(schedule, name="the refiner"))
+    return replace(base, screen=screen, verifier=verifier, refiner=refiner)
+
+
+def _adapt_svms(model: Model, entries: list[Entry]) -> Model:
+    windows = collect_windows(model, entries)
+    signs, lit = np.where(windows["view"] >= 0, 1, -1) * windows["taught"], windows["is_lit"]
+    depth = _adapt_svm(model.depth, windows["hdd"], signs)
+    fused = _adapt_svm(model.fused, np.hstack([windows["hdd"][lit], windows["hog"][lit]]), signs[lit])
+    return replace(model, depth=depth, fused=fused)
+
+
+def _adapt_svm(base: Svm, descriptors: np.ndarray, labels: np.ndarray) -> Svm:
+    """The usual squared hinge, drawn towards the old weights and not towards zero. A label of 0 holds its margin."""
+    if not labels.any():
         return base
-    entries = [entry for group in groups for entry in at_most(_SVM_FRAMES, group, rng)]
-    windows = harvest(entries, partial(_pick, name, gate), f"Windows for the {name} SVM")
-    features, signs = torch.from_numpy(windows["features"]).float(), torch.from_numpy(windows["signs"])
-    if not signs.any():
-        return base
-    old = features @ torch.from_numpy(base.weights) + torch.from_numpy(base.bias)
+    features, signs = torch.from_numpy(descriptors).float(), torch.from_numpy(labels)
+    old = torch.from_numpy(base.margins(features.numpy()))
     features -= (mean := features.mean(0))
     change = torch.zeros(len(base.weights), requires_grad=True)
-    solver = torch.optim.LBFGS([change], max_iter=30, line_search_fn="strong_wolfe")
 
     def loss() -> torch.Tensor:
         shift = features @ change
-        errors = torch.where(signs != 0, (1 - signs * (old.amax(1) + shift)).relu(), shift)
-        total = errors.square().mean() + _SVM_STIFFNESS * change.square().sum()
-        solver.zero_grad()
-        total.backward()
-        return total
+        errors = torch.where(signs != 0, (1 - signs * (old + shift)).relu(), shift)
+        return errors.square().mean() + _SVM_STIFFNESS * change.square().sum()
 
-    solver.step(loss)
+    minimise(loss, [change], 30)
     moved = change.detach().numpy()
     return Svm(base.weights + moved[:, None], base.bias - mean.numpy() @ moved)
-
-
-def _pick(name: str, gate: Gate, example: Example) -> Arrays:
-    rows = example.gated(gate)[:_SVM_WINDOWS_A_FRAME]
-    signs = np.select([example.on_top[rows], example.owners[rows] == BACKGROUND], [1, -1]) * example.taught[rows]
-    features = describe(name, example, rows)
-    return {"features": features.astype(np.float16), "signs": signs.astype(np.float32)}

@@ -1,50 +1,60 @@
 """The optimisers that the detectors' networks train with."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import torch
+from torch import Tensor
 
-_WARM_UP = 0.1
-_MUON_PEAK, _MUON_DECAY = 0.015, 0.02
+from .muon import Muon
+
+_WARM_UP = 0.06
+_ADAM_PEAK, _MUON_PEAK, _MUON_DECAY = 4e-3, 0.015, 0.02
 
 
-def descent(
-    network: torch.nn.Module,
-    steps: int,
-    peak: float = 4e-3,
-    decay: float = 0.05,
-    filters: Sequence[torch.Tensor] = (),
-) -> Callable[[torch.Tensor], None]:
-    """A function that takes one of `steps` steps down a loss.
+class Descent:
+    """A fixed number of steps down a loss. `pace` scales the learning rates.
 
-    `filters` are channels-last weights for Muon, which learns them from far fewer samples. The rest get AdamW.
+    `filters` are weights for Muon, which learns them from far fewer samples. The rest get AdamW.
     """
 
-    def share_of_peak(done: int) -> float:
-        share = (done + 1) / (steps + 1)
-        return min(share / _WARM_UP, (1 - share) / (1 - _WARM_UP))
+    def __init__(
+        self, network: torch.nn.Module, steps: int, pace: float = 1, decay: float = 0.05, filters: Sequence[Tensor] = ()
+    ) -> None:
+        self.network, self.steps, self.done = network, steps, 0
+        rest = [value for value in network.parameters() if value not in set(filters)]
+        self._optimisers: list[torch.optim.Optimizer] = [
+            torch.optim.AdamW(rest, pace * _ADAM_PEAK, (0.9, 0.99), weight_decay=decay, fused=True)
+        ]
+        if filters:
+            self._optimisers.append(Muon(filters, pace * _MUON_PEAK, _MUON_DECAY))
 
-    rest = [value for value in network.parameters() if value not in set(filters)]
-    optimisers: list[torch.optim.Optimizer] = [
-        torch.optim.AdamW(rest, peak, (0.9, 0.99), weight_decay=decay, fused=True)
-    ]
-    if matrices := [_as_matrix(value.detach()) for value in filters]:
-        optimisers.append(torch.optim.Muon(matrices, _MUON_PEAK, _MUON_DECAY, momentum=0.9, ns_steps=4))
-    schedules = [torch.optim.lr_scheduler.LambdaLR(optimiser, share_of_peak) for optimiser in optimisers]
-
-    def descend(loss: torch.Tensor) -> None:
-        network.zero_grad()
+    def step(self, loss: Tensor) -> None:
+        self.network.zero_grad()
         loss.backward()
-        for matrix, value in zip(matrices, filters, strict=True):
-            assert value.grad is not None
-            matrix.grad = _as_matrix(value.grad)
-        for schedule in schedules:
-            schedule.optimizer.step()
-            schedule.step()
+        self.done += 1
+        share = self.done / (self.steps + 1)
+        for optimiser in self._optimisers:
+            optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * min(
+                share / _WARM_UP, (1 - share) / (1 - _WARM_UP)
+            )
+            optimiser.step()
 
-    return descend
+    def state(self) -> dict[str, Tensor]:
+        """Once it has finished, the optimisers are of no more use."""
+        tensors = {f"network.{name}": value for name, value in self.network.state_dict().items()}
+        for number, optimiser in enumerate(self._optimisers if self.done < self.steps else []):
+            for index, values in optimiser.state_dict()["state"].items():
+                tensors |= {f"{number}.{index}.{name}": value for name, value in values.items()}
+        return tensors | {"done": torch.tensor(self.done)}
+
+    def restore(self, tensors: dict[str, Tensor]) -> None:
+        self.network.load_state_dict(named_under("network", tensors))
+        for number, optimiser in enumerate(self._optimisers):
+            saved = optimiser.state_dict()
+            states = {index: named_under(f"{number}.{index}", tensors) for index in saved["param_groups"][0]["params"]}
+            optimiser.load_state_dict(saved | {"state": {index: state for index, state in states.items() if state}})
+        self.done = int(tensors["done"])
 
 
-def _as_matrix(filters: torch.Tensor) -> torch.Tensor:
-    """Muon takes only matrices. This one shares the filters' memory."""
-    return filters.permute(0, 2, 3, 1).view(len(filters), -1)
+def named_under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {name.removeprefix(f"{prefix}."): value for name, value in tensors.items() if name.startswith(f"{prefix}.")}

@@ -1,56 +1,103 @@
 """Fits a whole detector model, stage by stage."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field
 
 import numpy as np
+import torch
 
 from depth_ped_detector.console import say
 from depth_ped_detector.detect.gate import Gate
 from depth_ped_detector.detect.model import Model
-from depth_ped_detector.detect.svm import Svm
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset
 
 from ..devices import Device
-from .calibration import UNCALIBRATED, calibrate
-from .examples import Entry, at_most, split_entries
+from .calibration import calibrate
+from .checkpoints import Checkpoint
+from .collection import Arrays, join
+from .entries import Entry, at_most, copies_of, split_entries
 from .gate import fit_gate
-from .networks import collect_patches, fit_networks
-from .svms import Stage, fit_svm
+from .learning import Schedule, fit_networks
+from .networks import REFINER, SCREEN, VERIFIER, build_network
+from .patches import collect_close_ups, collect_patches
+from .svms import fit_svms, without_svms
 
 EPOCHS = 3.0
-_GATE_FRAMES = 40_000
-_SVM_FRAMES = 8000  # the solver holds all its windows in memory
-_MIN_LIT_FRAMES = 20
+_REFINER_EPOCHS = 3.0  # times as many, of far fewer patches
+_GATE_FRAMES, _HELD_OUT_FRAMES = 50_000, 12_000
 _RECORDED_COPIES, _SIMULATED_COPIES = 24, 2  # recorded frames are few, and worth more
+_LATER_PACE, _EARLIER_PRIORITY = 0.4, 0.3  # of a further round, and in it of the earlier rounds' patches
 
 
-def fit_detector(datasets: Sequence[DepthDataset], epochs: float, seed: int, device: Device) -> Model:
-    rng = np.random.default_rng(seed)
+@dataclass
+class Trainer:
+    """Each round adds data sets, and gives a model that goes on from the last. The first round's gate stays."""
+
+    seed: int
+    device: Device
+    checkpoint: Checkpoint = field(default_factory=Checkpoint)
+
+    def __post_init__(self) -> None:
+        torch.manual_seed(self.seed)
+        self._rng = np.random.default_rng(self.seed)
+        self._networks = [build_network(shape) for shape in (SCREEN, VERIFIER, REFINER)]
+        self._gate: Gate | None = None
+        self._patches: Arrays = {}
+        self._close_ups: Arrays = {}
+        self._rounds = 0
+
+    def fit(self, datasets: Sequence[DepthDataset], epochs: float) -> Model:
+        """With its networks trained, and no SVMs yet."""
+        fitting, held_out = _split(datasets)
+        first, second = with_copies(fitting), with_copies(fitting, again=True)
+        say(f"{len(first)} frames to fit on, jittered and damaged copies included")
+        if self._gate is None:
+            held_out = at_most(_HELD_OUT_FRAMES, with_copies(held_out), self._rng)
+            frames = at_most(_GATE_FRAMES, first, self._rng)
+            self._gate = fit_gate(frames, held_out, self._rng, self.device, self.checkpoint)
+        self._rounds += 1
+
+        self._patches = _added(self._patches, collect_patches(first, self._gate))
+        schedule = self._schedule("the screen and the verifier", epochs)
+        screen, verifier = fit_networks(self._networks[:2], self._patches, schedule)
+
+        # Other copies, since the verifier draws better boxes on those that it has learned from.
+        self._close_ups = _added(self._close_ups, collect_close_ups(second, self._gate, screen, verifier))
+        schedule = self._schedule("the refiner", epochs * _REFINER_EPOCHS)
+        (refiner,) = fit_networks(self._networks[2:], self._close_ups, schedule)
+        return without_svms(self._gate, screen, verifier, refiner)
+
+    def _schedule(self, name: str, epochs: float) -> Schedule:
+        if self._rounds == 1:
+            return Schedule(name, epochs, self.device, self.checkpoint)
+        return Schedule(f"{name}, round {self._rounds}", epochs, self.device, self.checkpoint, _LATER_PACE)
+
+
+def finish(
+    model: Model, datasets: Sequence[DepthDataset], pictures: Sequence[DepthDataset], seed: int, device: Device
+) -> Model:
+    """Fits the SVMs on the boxes that the networks draw, and calibrates the scores."""
+    rng, (fitting, held_out) = np.random.default_rng(seed), _split(datasets)
+    model = fit_svms(model, with_copies(fitting), pictures, rng, device)
+    return calibrate(model, at_most(_HELD_OUT_FRAMES, with_copies(held_out), rng))
+
+
+def _split(datasets: Sequence[DepthDataset]) -> tuple[list[Entry], list[Entry]]:
     fitting, held_out = split_entries(datasets)
     if not held_out:
         raise InputError("too few frames: a tenth of each data set is held out to calibrate on")
-    fitting, held_out = _with_copies(fitting, 1), _with_copies(held_out, 0.5)
-    say(f"{len(fitting)} frames to fit on and {len(held_out)} held out, jittered copies included")
-
-    gate = fit_gate(at_most(_GATE_FRAMES, fitting, rng), held_out, rng, device)
-    depth, fused = _fit_svms(fitting, gate, rng)
-    patches = collect_patches(fitting, gate)
-    networks = fit_networks(patches, round(epochs * len(patches["codes"])), rng, device)
-    return calibrate(Model(gate, depth, fused, *networks, UNCALIBRATED), held_out)
+    return fitting, held_out
 
 
-def _fit_svms(entries: list[Entry], gate: Gate, rng: np.random.Generator) -> tuple[Svm, Svm]:
-    stage = Stage("depth", regularisation=0.003, negatives=10_000, positives=5000, gate=gate)
-    depth = fit_svm(stage, at_most(_SVM_FRAMES, entries, rng), rng)
-    lit = at_most(_SVM_FRAMES, [entry for entry in entries if entry.dataset.has_intensity()], rng)
-    if sum(any(entry.dataset.people.values()) for entry in lit) < _MIN_LIT_FRAMES:
-        say("too few people with intensity in these data: the model will use depth alone")
-        return depth, Svm(np.vstack([depth.weights, np.zeros_like(depth.weights)]), depth.bias)
-    return depth, fit_svm(replace(stage, name="fused", regularisation=0.002), lit, rng)
+def _added(earlier: Arrays, new: Arrays) -> Arrays:
+    if not earlier:
+        return new
+    return join([earlier | {"priority": earlier["priority"] * np.float32(_EARLIER_PRIORITY)}, new])
 
 
-def _with_copies(entries: list[Entry], share: float) -> list[Entry]:
-    counts = (round(share * (_RECORDED_COPIES if entry.recorded else _SIMULATED_COPIES)) for entry in entries)
-    return [replace(entry, variant=copy) for entry, count in zip(entries, counts, strict=True) for copy in range(count)]
+def with_copies(entries: list[Entry], again: bool = False) -> list[Entry]:
+    counts = (_RECORDED_COPIES if entry.recorded else _SIMULATED_COPIES for entry in entries)
+    return [
+        copy for entry, count in zip(entries, counts, strict=True) for copy in copies_of(entry, count, again * count)
+    ]

@@ -1,10 +1,8 @@
-"""Labelled frames, and what each of their anchors should be taught."""
+"""A labelled frame, and what each of its anchors should be taught."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, TypeVar
+from functools import cached_property, lru_cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -12,197 +10,209 @@ import numpy as np
 from depth_ped_detector.detect.anchors import PROBE_M, propose
 from depth_ped_detector.detect.cascade import pass_gate
 from depth_ped_detector.detect.gate import Gate
+from depth_ped_detector.detect.holes import DEPTH_GUESS, propose_in_holes
 from depth_ped_detector.geometry.camera import Intrinsics
 from depth_ped_detector.io.datasets import DepthDataset
 from depth_ped_detector.sensing.frame import Frame
 from depth_ped_detector.sensing.images import as_grey, check_intensity
 from depth_ped_detector.sensing.readings import as_millimetres
 from depth_ped_detector.sensing.view import View
-from psgan_augmentor.masks import decode
 
-from .. import holdout
-from ..evaluation.matching import corners
-from ..parallel import run_jobs
+from ..evaluation.matching import corners, overlaps
+from ..simulation.damage import damage_at_random, distance_of, is_discernible, labelled_mask
+from .entries import Entry
 
 BACKGROUND, IGNORED = -1, -2
 LABELLED_WITHIN_M = 5.7  # recorded people beyond 6.5 m are often unlabelled, and jitter brings them nearer
-_TOP_M = 0.3  # an anchor this near a person's top is one that the SVMs should accept
-_JOB_FRAMES = 250
-
-Arrays = dict[str, np.ndarray]
-Items = TypeVar("Items", np.ndarray, list)
+_TOP_M = 0.3  # an anchor this near the top of what shows of a person is one that the gate should pass
+_SAME_BODY = 0.3  # the overlap from which a drawn box is on a person, however badly
 
 
-@dataclass(frozen=True)
-class Entry:
-    """One frame of a data set. Each `variant` above 0 is a differently jittered copy."""
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """One label."""
 
-    dataset: DepthDataset
-    recorded: bool
-    complete: bool  # whether even far people are labelled
-    variant: int = 0
-    teaches: bool = True  # when a model is adapted; otherwise the frame only holds it to its old answers
-
-
-def _entries(dataset: DepthDataset) -> list[Entry]:
-    entries: dict[int, Entry] = {}
-    for indices in dataset.sequences():
-        images = [dataset.images[index] for index in indices]
-        simulated = all(image.get("simulated") for image in images)
-        complete = all(person.get("synthetic") for image in images for person in dataset.people[image["id"]])
-        entries |= {index: Entry(dataset.only(index), not simulated, complete) for index in indices}
-    return [entries[index] for index in range(len(dataset))]
-
-
-def load_entries(datasets: Sequence[DepthDataset]) -> list[Entry]:
-    return [entry for dataset in datasets for entry in _entries(dataset)]
-
-
-def split_entries(datasets: Sequence[DepthDataset]) -> tuple[list[Entry], list[Entry]]:
-    """Frames to fit on, and frames to set thresholds and calibrate on."""
-    fitting, held_out = list[Entry](), list[Entry]()
-    for dataset, held in zip(datasets, holdout.held_out_of_each(datasets), strict=True):
-        for index, entry in enumerate(_entries(dataset)):
-            (held_out if index in held else fitting).append(entry)
-    return fitting, held_out
-
-
-def at_most(count: int, items: Items, rng: np.random.Generator) -> Items:
-    rows = rng.permutation(len(items))[:count]
-    return items[rows] if isinstance(items, np.ndarray) else [items[row] for row in rows]
+    box: np.ndarray  # left, top, right, bottom
+    distance: float
+    mask: np.ndarray
+    is_exact: bool  # only generated masks can tell which side of an outline an anchor is on
+    counts: bool
+    is_whole: bool  # upright and in full view
+    is_guess: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Example:
     view: View
-    grey: np.ndarray | None
-    anchors: np.ndarray
-    owners: np.ndarray  # for each anchor: a row of `boxes`, BACKGROUND or IGNORED
-    on_top: np.ndarray  # for each anchor: whether it is at the top of its person
-    boxes: np.ndarray  # left, top, right, bottom of the people who count
-    distances: np.ndarray
-    whole: np.ndarray  # for each of them: upright and in full view
+    people: list[Figure]  # who count
     ignored_boxes: np.ndarray
+    anchors: np.ndarray  # those on outlines, then those in holes
+    outline_count: int
+    owners: np.ndarray  # for each anchor: an index of `people`, BACKGROUND or IGNORED
+    on_top: np.ndarray  # for each anchor: whether it is at the top of its person
     labelled_within: float  # metres
-    taught: np.ndarray  # for each anchor: whether its label is sure enough to change a trained model
+    teaches: bool
+    rng: np.random.Generator
+
+    @cached_property
+    def boxes(self) -> np.ndarray:
+        return np.reshape([person.box for person in self.people], (-1, 4))
+
+    @cached_property
+    def distances(self) -> np.ndarray:
+        return np.array([person.distance for person in self.people])
+
+    @property
+    def grey(self) -> np.ndarray | None:
+        return None if self.view.frame.intensity is None else self.view.grey()
+
+    def anchors_for(self, gate: Gate) -> np.ndarray:
+        return self.anchors if gate.sees_holes else self.anchors[: self.outline_count]
 
     def gated(self, gate: Gate) -> np.ndarray:
-        return pass_gate(gate, self.view, self.anchors)[0]
+        return pass_gate(gate, self.view, self.anchors_for(gate))[0]
 
-    def edges(self, rows: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-        """Boxes in metres from some anchors."""
-        anchors, camera = self.anchors[rows], self.view.camera
-        return (boxes - np.tile(anchors[:, :2], 2)) * anchors[:, 2:] / np.tile((camera.fx, camera.fy), 2)
+    def taught(self, owners: np.ndarray) -> np.ndarray:
+        """Whether each label is sure enough to change a trained model."""
+        guesses = [index for index, person in enumerate(self.people) if person.is_guess]
+        return np.asarray((owners != IGNORED) & ~np.isin(owners, guesses) & self.teaches)
 
-    def views(self, rows: np.ndarray) -> np.ndarray:
-        """For anchors on people, the index of the SVM that should accept them."""
-        boxes = self.boxes[self.owners[rows]]
-        left, top, right, bottom = self.edges(rows, boxes).T
-        first_row = np.argmax(self.view.depth.any(axis=1))
-        wide = (right - left > bottom - top) & (right - left > 0.7)
-        return np.select([boxes[:, 1] <= first_row + 1, wide, bottom - top < 1.3], [2, 3, 1], 0)
+    def owners_of(self, bodies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For drawn boxes with their depths: whose each is, and by how much it overlaps them."""
+        owners = np.where(bodies[:, 4] < self.labelled_within, BACKGROUND, IGNORED)
+        labelled = np.vstack([self.ignored_boxes, self.boxes])
+        is_part = overlaps(bodies[:, :4], labelled, crowd=True) > 0.5
+        is_level = np.abs(bodies[:, 4:] - self.distances) < np.maximum(0.8, 0.4 * self.distances)
+        is_part[:, len(self.ignored_boxes) :] &= is_level
+        owners[is_part.any(1) | (overlaps(bodies[:, :4], self.ignored_boxes) > _SAME_BODY).any(1)] = IGNORED
+        shared = np.pad(overlaps(bodies[:, :4], self.boxes) * is_level, ((0, 0), (0, 1)))
+        return np.where(shared.max(1) > _SAME_BODY, shared.argmax(1), owners), shared.max(1)
 
 
 def load_example(entry: Entry) -> Example:
-    frame = entry.dataset.frame(0)
-    people = entry.dataset.people[entry.dataset.images[0]["id"]]
-    depth, camera, grey = as_millimetres(frame.depth), frame.camera, frame.intensity
-    if grey is not None:
-        check_intensity(grey, depth.shape)
-    boxes = corners([person["bbox"] for person in people])
-    distances = np.array([_distance(person, box, depth) for person, box in zip(people, boxes, strict=True)])
-    # Only generated masks are exact enough to tell which side of an outline an anchor is on.
-    masks = [decode(person, depth.shape) if person.get("synthetic") else None for person in people]
-
+    frame, figures = _read(entry.dataset)
+    rng = np.random.default_rng([entry.variant, frame.stamp_ns % 2**32, int(frame.depth[::8, ::8].sum())])
     if entry.variant:
-        rng = np.random.default_rng([entry.variant, frame.stamp_ns % 2**32, len(people)])
-        height, width = depth.shape
-        shrink = rng.choice([1, 1, 0.5, 0.3]) if camera.fx > 400 else 1
-        size = (round(width * shrink * rng.uniform(0.9, 1)), round(height * shrink * rng.uniform(0.9, 1)))
-        flip, stretch = slice(None, None, 1 - 2 * (entry.variant % 2)), rng.uniform(0.88, 1.12)
+        frame, figures = _jittered(frame, figures, entry.variant % 2 == 1, rng)
+    if entry.damaged:
+        depth = damage_at_random(frame.depth, frame.camera.fx, [figure.mask for figure in figures], rng)
+        frame = replace(frame, depth=as_millimetres(depth))
+    view = View.of(frame)
+    if entry.damaged:
+        figures = [replace(each, counts=each.counts and is_discernible(each.mask, view.depth)) for each in figures]
 
-        def jitter(image: np.ndarray) -> np.ndarray:
-            return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_NEAREST_EXACT)[:, flip])
-
-        depth = as_millimetres(jitter(depth) * np.float32(stretch / 1000))
-        grey = None if grey is None else jitter(grey)
-        masks = [None if mask is None else jitter(mask) for mask in masks]
-        boxes, distances = boxes * np.tile((size[0] / width, size[1] / height), 2), distances * stretch
-        camera = camera.scaled(size[0] / width, size[1] / height)
-        camera = replace(camera, fx=camera.fx * rng.uniform(0.92, 1.08))
-        if flip.step < 0:
-            boxes[:, [0, 2]] = size[0] - boxes[:, [2, 0]]
-
-    view = View.of(Frame(depth, camera, grey))
-    anchors = propose(view.grid)
-    counts = np.array([not person.get("iscrowd") for person in people], bool) & (distances > 0)
-    owners, on_top = _assign(anchors, camera, boxes, distances, masks, counts)
+    on_outlines = propose(view.grid)
+    anchors = np.concatenate([on_outlines, propose_in_holes(view.grid)])
+    owners, on_top = _assign(anchors, np.arange(len(anchors)) >= len(on_outlines), view, figures)
     labelled_within = np.inf if entry.complete else LABELLED_WITHIN_M
     if not entry.dataset.images[0].get("fully_labelled", True):
         labelled_within = 0  # a person whom the labelling model missed must not be learned as background
     owners[(owners == BACKGROUND) & (anchors[:, 2] > labelled_within)] = IGNORED
-    grey = None if grey is None else as_grey(grey)
-    whole = np.array([person.get("whole", False) for person in people], bool)
-    labels = (owners, on_top, boxes[counts], distances[counts], whole[counts], boxes[~counts])
-    guessed = np.flatnonzero(np.array([person.get("model_labelled", False) for person in people], bool)[counts])
-    taught = (owners != IGNORED) & ~np.isin(owners, guessed) & entry.teaches
-    return Example(view, grey, anchors, *labels, labelled_within, taught)
+    return Example(
+        view=view,
+        people=[figure for figure in figures if figure.counts],
+        ignored_boxes=np.reshape([figure.box for figure in figures if not figure.counts], (-1, 4)),
+        anchors=anchors,
+        outline_count=len(on_outlines),
+        owners=owners,
+        on_top=on_top,
+        labelled_within=labelled_within,
+        teaches=entry.teaches,
+        rng=rng,
+    )
 
 
-def _distance(person: dict[str, Any], box: np.ndarray, depth: np.ndarray) -> float:
-    if person.get("distance_m"):
-        return float(person["distance_m"])
-    margin = (box[2:] - box[:2]) / 4
-    left, top, right, bottom = np.concatenate([box[:2] + margin, box[2:] - margin + 1]).clip(0).astype(int)
-    middle = depth[top:bottom, left:right]
-    return float(np.percentile(middle[middle > 0], 35)) / 1000 if middle.any() else 0.0
+@lru_cache(maxsize=1)  # a frame's copies follow each other
+def _read(dataset: DepthDataset) -> tuple[Frame, list[Figure]]:
+    frame = dataset.frame(0)
+    if frame.intensity is not None:
+        check_intensity(frame.intensity, frame.depth.shape)
+    figures = [_figure(label, frame.depth) for label in dataset.people[dataset.images[0]["id"]]]
+    return Frame(frame.depth, frame.camera, frame.intensity, frame.stamp_ns), figures
 
 
-def _assign(
-    anchors: np.ndarray,
-    camera: Intrinsics,
-    boxes: np.ndarray,
-    distances: np.ndarray,
-    masks: list[np.ndarray | None],
-    counts: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    u, v, z = anchors.T
-    per_metre = camera.fy / z
+def _figure(label: dict[str, Any], depth: np.ndarray) -> Figure:
+    (box,) = corners([label["bbox"]])
+    distance = distance_of(label, depth)
+    return Figure(
+        box=box,
+        distance=distance,
+        mask=labelled_mask(label, depth),
+        is_exact=bool(label.get("synthetic") and label.get("segmentation")),
+        counts=not label.get("iscrowd") and distance > 0,
+        is_whole=bool(label.get("whole")),
+        is_guess=bool(label.get("model_labelled")),
+    )
+
+
+def _jittered(
+    frame: Frame, figures: list[Figure], mirrored: bool, rng: np.random.Generator
+) -> tuple[Frame, list[Figure]]:
+    """At another resolution, and with everything a little larger or smaller."""
+    height, width = frame.depth.shape
+    shrink = rng.choice([1, 1, 0.5, 0.3]) if frame.camera.fx > 400 else 1
+    size = (round(width * shrink * rng.uniform(0.9, 1)), round(height * shrink * rng.uniform(0.9, 1)))
+    scales, stretch = (size[0] / width, size[1] / height), rng.uniform(0.88, 1.12)
+
+    def resized(image: np.ndarray) -> np.ndarray:
+        image = cv2.resize(image, size, interpolation=cv2.INTER_NEAREST_EXACT)
+        return np.asarray(cv2.flip(image, 1) if mirrored else image)
+
+    def moved(figure: Figure) -> Figure:
+        box = figure.box * np.tile(scales, 2)
+        if mirrored:
+            box[[0, 2]] = size[0] - box[[2, 0]]
+        mask = resized(figure.mask.view(np.uint8)).view(bool)
+        return replace(figure, box=box, distance=figure.distance * stretch, mask=mask)
+
+    camera = frame.camera.scaled(*scales)
+    camera = replace(camera, fx=camera.fx * rng.uniform(0.92, 1.08))
+    depth = as_millimetres(resized(frame.depth) * np.float32(stretch / 1000))
+    grey = None if frame.intensity is None else resized(as_grey(frame.intensity))
+    return Frame(depth, camera, grey), [moved(figure) for figure in figures]
+
+
+def _assign(anchors: np.ndarray, in_holes: np.ndarray, view: View, figures: list[Figure]) -> tuple[np.ndarray, ...]:
     owners, on_top = np.full(len(anchors), BACKGROUND), np.zeros(len(anchors), bool)
-    for index, ((left, top, right, bottom), mask) in enumerate(zip(boxes, masks, strict=True)):
-        slack, below_top = 0.08 * per_metre, (v - top) / per_metre
-        in_box = (u > left - slack) & (u < right + slack) & (v > top - 2 * slack) & (v < bottom)
-        offset = z - distances[index]
-        if mask is None:
-            doubtful = in_box & ((offset > -0.9) | ~counts[index])
-            own = in_box & (offset > -0.7) & (offset < 0.4) & (below_top < _TOP_M)
-            # A box also holds background, so only its likeliest anchor is taken for the person.
-            cost = np.abs(below_top) + 0.6 * np.abs(u - (left + right) / 2) / per_metre + 0.3 * np.abs(offset)
-            own &= cost <= cost[own].min(initial=np.inf)
-        else:
-            probe = np.minimum(v + np.maximum(PROBE_M * per_metre, 1), len(mask) - 1).round().astype(int)
-            own = (mask[probe, u.round().astype(int)] > 0) & (np.abs(offset) < 1.1)
-            doubtful = in_box & (np.abs(offset) < 0.2)
+    index = 0
+    for figure in figures:
+        own, doubtful, best = _anchors_on(figure, anchors, in_holes, view.depth, view.camera)
         owners[(doubtful | own) & (owners == BACKGROUND)] = IGNORED
-        if counts[index] and own.any():
-            owners[own] = counts[:index].sum()
-            on_top[own] = below_top[own] <= below_top[own].min() + (0.12 if below_top[own].min() < _TOP_M else -1)
+        if figure.counts:
+            owners[own], on_top[own] = index, best[own]
+            index += 1
     return owners, on_top
 
 
-def harvest(entries: Sequence[Entry], pick: Callable[[Example], Arrays], description: str) -> Arrays:
-    """Runs `pick` on every frame, on all cores, and joins what it returns."""
-    jobs = [entries[start : start + _JOB_FRAMES] for start in range(0, len(entries), _JOB_FRAMES)]
-    return _join(iter(run_jobs(partial(_harvest_job, pick), jobs, description)))
-
-
-def _harvest_job(pick: Callable[[Example], Arrays], entries: Sequence[Entry]) -> Arrays:
-    return _join(pick(load_example(entry)) for entry in entries)
-
-
-def _join(parts: Iterator[Arrays]) -> Arrays:
-    lists = defaultdict(list)
-    for part in parts:
-        for name, values in part.items():
-            lists[name].append(values)
-    return {name: np.concatenate(lists.pop(name)) for name in list(lists)}
+def _anchors_on(
+    figure: Figure, anchors: np.ndarray, in_holes: np.ndarray, depth: np.ndarray, camera: Intrinsics
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Which anchors are the figure's own, which may be, and which of its own are the best to find it by."""
+    (u, v, z), (left, top, right, bottom) = anchors.T, figure.box
+    per_metre, offset = camera.fy / z, z - figure.distance
+    slack = 0.08 * per_metre
+    in_box = (u > left - slack) & (u < right + slack) & (v > top - 2 * slack) & (v < bottom)
+    probes = np.minimum(v + np.maximum(PROBE_M * per_metre, 1), len(depth) - 1).round().astype(int)
+    on_mask = figure.mask[probes, u.round().astype(int)]
+    # Where the head has no readings, the outlines begin lower down.
+    with_readings = np.count_nonzero(figure.mask & (depth > 0), axis=1)
+    first_reading = np.argmax(with_readings > 0.2 * with_readings.max())
+    below_top = (v - np.where(in_holes, top, first_reading)) / per_metre
+    misfit = np.abs(np.log(z / max(figure.distance, 0.01)))
+    cost = np.abs(below_top) + np.where(in_holes, misfit, 0)
+    if figure.is_exact:
+        own = on_mask & (np.abs(offset) < 1.1)
+        doubtful = in_box & (np.abs(offset) < 0.2)
+    else:
+        own = in_box & (offset > -0.7) & (offset < 0.4) & (below_top < _TOP_M)
+        doubtful = in_box & ((offset > -0.9) | (not figure.counts))
+        # A box also holds background, so only its likeliest anchor is taken for the person.
+        cost += 0.6 * np.abs(u - (left + right) / 2) / per_metre + 0.3 * np.abs(offset) * ~in_holes
+        own &= cost <= cost[own & ~in_holes].min(initial=np.inf)
+    is_dark = with_readings.sum() < 0.6 * np.count_nonzero(figure.mask)
+    own[in_holes] = (is_dark & (on_mask | (in_box & (below_top < _TOP_M))) & (misfit < np.log(DEPTH_GUESS)))[in_holes]
+    doubtful[in_holes] = (in_box & (is_dark | (misfit < 0.2) | (not figure.counts)))[in_holes]
+    best = np.zeros(len(anchors), bool)
+    for kind in (in_holes, ~in_holes):
+        best |= kind & (cost <= min(cost[own & kind].min(initial=np.inf) + 0.12, 2 * _TOP_M))
+    return own, doubtful, best

@@ -8,42 +8,51 @@ import numpy as np
 import torch
 from torch import nn
 
-from depth_ped_detector.console import progress
 from depth_ped_detector.detect.features import COARSE_LENGTH, coarse_hdd
-from depth_ped_detector.detect.gate import GATE_UNITS, Gate
+from depth_ped_detector.detect.gate import Gate
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.kernels.histograms import from_lanes
 
 from ..devices import Device
-from .descent import descent
-from .examples import BACKGROUND, Arrays, Entry, Example, harvest
+from .checkpoints import Checkpoint
+from .collection import Arrays, collect
+from .descent import Descent
+from .entries import Entry
+from .examples import BACKGROUND, Example
 
-RECALL = 0.988  # of the held-out people that have an anchor
-_BATCH, _EPOCHS, _NEGATIVES_A_FRAME = 512, 12, 30
+RECALL = 0.99  # of the held-out people that have an anchor
+_UNITS, _EPOCHS, _NEGATIVES_A_FRAME = 64, 12, 24
 _CENTRE = 0.12  # about the mean of a descriptor's values
 
 
-def fit_gate(fitting: Sequence[Entry], held_out: Sequence[Entry], rng: np.random.Generator, device: Device) -> Gate:
-    windows = harvest(fitting, _pick, "Windows for the gate")
+def fit_gate(
+    fitting: Sequence[Entry],
+    held_out: Sequence[Entry],
+    rng: np.random.Generator,
+    device: Device,
+    checkpoint: Checkpoint,
+) -> Gate:
+    windows = collect(fitting, _pick, "Windows for the gate")
     if not windows["is_person"].any():
         raise InputError("the data sets hold no labelled person with depth readings")
     features, labels = (torch.from_numpy(windows[name]).to(device.handle) for name in ("features", "is_person"))
     torch.manual_seed(int(rng.integers(2**31)))
-    hidden, output = nn.Linear(COARSE_LENGTH, GATE_UNITS), nn.Linear(GATE_UNITS, 1)
+    hidden, output = nn.Linear(COARSE_LENGTH, _UNITS), nn.Linear(_UNITS, 1)
     network = nn.Sequential(hidden, nn.ReLU(), output).to(device.handle)
-    steps = max(_EPOCHS * len(labels) // _BATCH, 100)
-    descend, favour = descent(network, steps), torch.tensor(4.0, device=device.handle)
+    batch = 2 * device.batch_for(_EPOCHS * len(labels))
+    descent = Descent(network, max(_EPOCHS * len(labels) // batch, 100))
+    favour = torch.tensor(4.0, device=device.handle)
 
-    for _ in progress(range(steps), "Training the gate"):
-        rows = torch.randint(len(labels), (_BATCH,), device=device.handle)
+    for _ in checkpoint.steps("the gate", descent):
+        rows = torch.randint(len(labels), (batch,), device=device.handle)
         logits = network(features[rows].float().mul_(1 / 255).sub_(_CENTRE))[:, 0]
-        descend(nn.functional.binary_cross_entropy_with_logits(logits, labels[rows].float(), pos_weight=favour))
+        descent.step(nn.functional.binary_cross_entropy_with_logits(logits, labels[rows].float(), pos_weight=favour))
 
     network.cpu()
     weights = hidden.weight.detach().T.contiguous().numpy()
     last = torch.cat([output.weight[0], output.bias]).detach().numpy()
     gate = Gate(weights, hidden.bias.detach().numpy() - _CENTRE * weights.sum(axis=0), last)
-    margins = harvest(held_out, partial(_best_margins, gate), "The gate's threshold")["best"]
+    margins = collect(held_out, partial(_best_margins, gate), "The gate's threshold")["best"]
     if not len(margins):
         raise InputError("no labelled person in the held-out frames, which set the thresholds")
     return replace(
@@ -52,7 +61,7 @@ def fit_gate(fitting: Sequence[Entry], held_out: Sequence[Entry], rng: np.random
 
 
 def _pick(example: Example) -> Arrays:
-    background = np.random.default_rng(len(example.anchors)).permutation(np.flatnonzero(example.owners == BACKGROUND))
+    background = example.rng.permutation(np.flatnonzero(example.owners == BACKGROUND))
     rows = np.concatenate([np.flatnonzero(example.on_top), background[:_NEGATIVES_A_FRAME]])
     features = from_lanes(coarse_hdd(example.view, example.anchors[rows]), len(rows))
     return {"features": np.rint(features * 255).astype(np.uint8), "is_person": example.on_top[rows]}

@@ -1,11 +1,13 @@
 """Takes readings out of a finished frame, recorded or simulated, as dark cloth, reflectors and weak light do."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
+from psgan_augmentor.masks import decode
 from psgan_augmentor.render.sensors import smooth_noise
 
 # From and to which share of a body's height.
@@ -38,12 +40,30 @@ def _noise_mask(shape: tuple[int, ...], grain: float, share: float, rng: Generat
     return np.asarray(noise < np.quantile(noise[::3, ::3], share))
 
 
+def distance_of(label: dict[str, Any], depth: np.ndarray) -> float:
+    """A labelled body's depth in metres, from the middle of its box where the label has none. 0 if unknown."""
+    if label.get("distance_m"):
+        return float(label["distance_m"])
+    corner, sides = np.reshape(label["bbox"], (2, 2))
+    left, top, right, bottom = np.concatenate([corner + sides / 4, corner + 3 * sides / 4 + 1]).clip(0).astype(int)
+    middle = depth[top:bottom, left:right]
+    return float(np.percentile(middle[middle > 0], 35)) / 1000 if middle.any() else 0.0
+
+
 def body_mask(depth: np.ndarray, box: np.ndarray, distance: float) -> np.ndarray:
     """Where there is no exact one: the readings in a corner box that lie near the body's depth."""
     left, top, right, bottom = np.rint(box).astype(int).clip(0)
     mask, inside = np.zeros(depth.shape, bool), depth[top:bottom, left:right]
     mask[top:bottom, left:right] = (inside > 0) & (np.abs(inside - np.float32(1000 * distance)) < _BODY_BAND_MM)
     return mask
+
+
+def labelled_mask(label: dict[str, Any], depth: np.ndarray) -> np.ndarray:
+    """Only a generated label's own mask is exact."""
+    if label.get("synthetic") and (exact := decode(label, depth.shape)) is not None:
+        return exact.view(bool)
+    left, top, width, height = label["bbox"]
+    return body_mask(depth, np.array([left, top, left + width, top + height]), distance_of(label, depth))
 
 
 def garment(mask: np.ndarray, bands: Sequence[tuple[float, float]]) -> np.ndarray:
@@ -80,7 +100,7 @@ def damage_at_random(depth: np.ndarray, focal: float, bodies: Sequence[np.ndarra
 
 
 def _dark_outfit(mask: np.ndarray, focal: float, rng: Generator) -> np.ndarray:
-    bands = np.array([band for name in _OUTFITS[rng.integers(len(_OUTFITS))] for band in GARMENTS[name]])
+    bands = np.array([band for name in _OUTFITS[rng.integers(len(_OUTFITS))] for band in GARMENTS[name]], float)
     is_whole = np.ptp(bands[0]) == 1
     is_inner = (bands > 0) & (bands < 1)
     bands += is_inner * (rng.normal(0, 0.035) + rng.normal(0, 0.015, bands.shape))

@@ -13,7 +13,7 @@ from .scenes import FARTHEST_M, Stage
 
 # With less than this in view, nobody could tell a person from a thing: the region is ignored.
 MIN_VISIBLE_M2, MIN_VISIBLE_PX, MIN_UNCOVERED = 0.08, 60, 0.3
-_CLOSE_UP_SHARE = 0.15
+_CLOSE_UP_SHARE, _NEAR_M = 0.15, 2.0
 
 
 def annotate(stage: Stage, depth: np.ndarray) -> list[dict[str, Any]]:
@@ -35,10 +35,14 @@ def annotate(stage: Stage, depth: np.ndarray) -> list[dict[str, Any]]:
         low, high = outline.min(0), outline.max(0)
         head_u, head_v = canvas.camera.project(to_camera.apply(actor.body.joints["head"]))
         in_frame = bool((low >= 0).all() and (high < (width, height)).all())
+        is_level = (outline[:, 1] >= 0) & (outline[:, 1] < height)  # legs aren't a sliver of a trunk above the view
+        full_width = np.ptp(outline[is_level, 0]) if is_level.any() else 0
         # A sliver at the frame's side or behind a neighbour has area, but no shape.
-        sliver = box_width < 0.45 * (high[0] - low[0]) and box_width * distance / canvas.camera.fx < 0.25
+        sliver = box_width < 0.45 * full_width and box_width * distance / canvas.camera.fx < 0.25
         least_area = MIN_VISIBLE_M2 * (actor.body.stature / 1.72) ** 2
-        if pixels > _CLOSE_UP_SHARE * depth.size:  # few square metres, but in much detail
+        feet = canvas.camera.project(to_camera.apply(np.array([actor.body.joints[f"foot.{side}"] for side in "LR"])))
+        shows_both_feet = distance < _NEAR_M and ((feet >= 0) & (feet < (width, height))).all()
+        if shows_both_feet or pixels > _CLOSE_UP_SHARE * depth.size:  # few square metres, but in much detail
             least_area /= 2
         too_little = area < least_area or pixels < MIN_VISIBLE_PX
         u, v = outline[((outline >= 0) & (outline < (width, height))).all(1)].astype(int).T

@@ -65,6 +65,16 @@ MOUNTS = {
 }
 
 
+def mount_kind(height: float | None, pitch: float) -> str:
+    """The narrowest of MOUNTS that a camera fits. Without a height, its pitch decides."""
+    for kind in ("overhead", "steep", "knee-high", "floor-facing"):
+        _, (lowest, highest), (least, most) = MOUNTS[kind]
+        fits_height = kind != "knee-high" if height is None else lowest <= height <= highest
+        if fits_height and least <= pitch <= most:
+            return kind
+    return "robot"
+
+
 def random_mount(rng: Generator, askew: bool = False, kind: str | None = None) -> Pose:
     kind = kind or str(rng.choice(list(MOUNTS), p=[share for share, _, _ in MOUNTS.values()]))
     _, heights, pitches = MOUNTS[kind]
