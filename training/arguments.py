@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from depth_ped_detector.console import say
+
 if TYPE_CHECKING:
     from depth_ped_detector.io.datasets import DepthDataset
 
@@ -13,8 +15,16 @@ Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed giv
 DeviceName = Annotated[str, typer.Option("--device", help="auto, cpu or cuda.")]
 
 
-def open_datasets(paths: list[Path]) -> "list[DepthDataset]":
+def open_datasets(paths: list[Path], left_out: tuple[str, ...] = ()) -> "list[DepthDataset]":
+    """Of a folder with several splits, those that are `left_out` are kept unseen. A split that is named is used."""
     from depth_ped_detector.io.datasets import DepthDataset
     from psgan_augmentor.inputs.splits import with_splits
 
-    return [DepthDataset(path) for path in with_splits(paths)]
+    datasets = []
+    for path in paths:
+        splits = [DepthDataset(file) for file in with_splits([path])]
+        used = [dataset for dataset in splits if dataset.split not in left_out] or splits
+        if unused := [str(dataset.file) for dataset in splits if dataset not in used]:
+            say(f"not training on {', '.join(unused)}: name a split itself to use it")
+        datasets += used
+    return datasets

@@ -77,7 +77,8 @@ def svm(
     if base and pictures:
         raise InputError("--pictures is for training from nothing: leave out it or --base")
     check_model_output(output, base)
-    loaded, photographs, chosen = open_datasets(datasets), open_datasets(pictures or []), Device.named(device)
+    loaded, photographs = open_datasets(datasets, left_out=("test",)), open_datasets(pictures or [])
+    chosen = Device.named(device)
     checkpoint = Checkpoint() if base else Checkpoint.beside(output, loaded, epochs, seed)
     with replacing(output) as draft:  # so that a bad path fails before the training, not after it
         if base:
@@ -127,7 +128,7 @@ def gan(
     from .gan.presets import choose_recipe
 
     recipe = choose_recipe(preset, variant, samples=samples, batch=batch, features=features, seed=seed)
-    loaded = open_datasets(datasets)
+    loaded = open_datasets(datasets, left_out=("val", "test"))
     from .devices import Device
     from .gan.trainer import FILE_NAME, train_generator
 

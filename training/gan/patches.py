@@ -18,6 +18,7 @@ from .people import Person, mask_of, whole_people, with_pictures
 from .presets import Recipe
 
 MARGIN = 1.125  # room to shift and warp
+FEWEST_PEOPLE = 200
 MAX_BYTES = 4 * 2**30
 PHOTO, PLATE, REGION = slice(0, 3), slice(3, 6), slice(6, 7)
 _RIM = np.ones((7, 7), np.uint8)
@@ -33,6 +34,11 @@ class Patches:
 def cut_patches(datasets: Sequence[DepthDataset], recipe: Recipe) -> Patches:
     shape, rng = recipe.generator, np.random.default_rng(recipe.seed)
     people = whole_people(datasets, recipe.shortest_source, shape.guided)
+    if len(people) < FEWEST_PEOPLE:
+        say(
+            f"warning: {len(people)} people are far too few to train on, and the generator can only repeat them. "
+            f"Give it {FEWEST_PEOPLE} at the very least, or use the shipped one"
+        )
     height, width = round(shape.height * MARGIN), round(shape.width * MARGIN)
     if len(people) > (room := MAX_BYTES // (height * width * REGION.stop)):
         say(f"using a random {room} of them, which fill the limit of {MAX_BYTES >> 30} GB")

@@ -12,6 +12,7 @@ import numpy as np
 from depth_ped_detector.console import say
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset
+from depth_ped_detector.io.photographs import is_too_large
 from psgan_augmentor import masks
 from psgan_augmentor.shot import eight_bits
 
@@ -36,6 +37,8 @@ def _fault(label: Label, others: list[Label], image: Label, shortest: int, needs
         return "ignore regions or synthetic"
     if height < shortest or width < NARROWEST_PX:
         return f"under {NARROWEST_PX}x{shortest} px"
+    if is_too_large(image.get("height", 0), image.get("width", 0)):
+        return "in a photograph past the size limit"
     right, bottom = (float(image.get(side, np.inf)) for side in ("width", "height"))
     if min(left, top, right - left - width, bottom - top - height) < 1:
         return "cut off"

@@ -1,10 +1,13 @@
 """Stored files: reading that never hangs, writing that never leaves half a file or destroys another, and versions."""
 
 import json
+import os
 import tempfile
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from .errors import InputError
@@ -21,9 +24,39 @@ def regular_file(path: Path) -> Path:
     return path
 
 
+def find_file(folder: Path, name: str) -> Path | None:
+    """The file or folder at this relative path, in any letter case."""
+    if os.path.exists(folder / name):  # Path.exists raises on a name that is too long
+        return folder / name
+    for part in PurePosixPath(name).parts:
+        if not os.path.isdir(folder):
+            return None
+        names = _names_by_case(folder, folder.stat().st_mtime_ns)
+        folder /= part if os.path.exists(folder / part) else names.get(_without_case(part), part)
+    return folder if os.path.exists(folder) else None
+
+
+@lru_cache(maxsize=16)
+def _names_by_case(folder: Path, changed_ns: int) -> dict[str, str]:
+    return {_without_case(name): name for name in os.listdir(folder)}
+
+
+def _without_case(name: str) -> str:
+    """macOS also stores an accent apart from its letter."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def read_text(path: Path) -> str:
+    """UTF-8, UTF-16 or UTF-32, told apart as for JSON."""
+    data = regular_file(path).read_bytes()
+    return data.decode(json.detect_encoding(data), "replace")
+
+
 def parse_json(text: str | bytes) -> Any:
     try:
         return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"it is not valid JSON: {error}" if text else "it is empty") from error
     except RecursionError as error:
         raise InputError("its JSON is nested too deeply") from error
 

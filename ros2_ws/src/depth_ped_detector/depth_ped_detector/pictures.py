@@ -3,6 +3,7 @@
 import warnings
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,43 +12,58 @@ from .errors import InputError
 from .files import regular_file
 
 MIN_SIDE, MAX_SIDE = 16, 4096
-MAX_PHOTOGRAPH_SIDE = 10_000
 _MAX_FILE_BYTES = 2**28
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP", "PPM", "JPEG2000")
 _TIFF_TILE_TAGS = (322, 323)
 
 
+class SizeError(InputError):
+    """A sound image, but outside the limits."""
+
+
 def check_size(height: int, width: int, largest: int = MAX_SIDE, smallest: int = MIN_SIDE) -> None:
     if min(height, width) < smallest or max(height, width) > largest:
-        raise InputError(f"an image of {width}x{height} is outside the limit of {smallest} to {largest} px")
+        raise SizeError(f"an image of {width}x{height} is outside the limit of {smallest} to {largest} px")
 
 
-def decode_image(data: bytes, flags: int, name: str, largest: int = MAX_SIDE) -> np.ndarray:
-    """The size is checked in the header, since a few kilobytes can unpack to gigabytes."""
+def open_header(source: Path | BytesIO, name: str) -> Any:
+    """A Pillow image whose pixels have not been read."""
     from PIL import Image
 
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            header = Image.open(BytesIO(data), formats=_FORMATS)
+            return Image.open(source, formats=_FORMATS)
+    except Image.DecompressionBombError as error:
+        raise SizeError(f"{name} is far past the limit of an image's size") from error
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"{name} is damaged or not an image") from error
+
+
+def decode_image(data: bytes, flags: int, name: str, largest: int = MAX_SIDE) -> np.ndarray:
+    """The size is checked in the header, since a few kilobytes can unpack to gigabytes."""
+    header = open_header(BytesIO(data), name)
+    try:
         tile = [int(getattr(header, "tag_v2", {}).get(tag, 0)) for tag in _TIFF_TILE_TAGS]
         check_size(max(header.height, tile[1]), max(header.width, tile[0]), largest, smallest=1)
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
-    except Image.DecompressionBombError as error:
-        raise InputError(f"{name} is far past the limit of {largest} px a side") from error
-    except (OSError, ValueError, TypeError, cv2.error):
+    except SizeError as error:
+        raise SizeError(f"{name}: {error}") from error
+    except (ValueError, TypeError, cv2.error):
         pixels = None
     if pixels is None:
         raise InputError(f"{name} is damaged or not an image")
     return np.asarray(pixels)
 
 
-def read_image(path: Path, flags: int, largest: int = MAX_SIDE) -> np.ndarray:
+def image_bytes(path: Path) -> bytes:
     if regular_file(path).stat().st_size > _MAX_FILE_BYTES:
-        raise InputError(f"{path} is past the limit of {_MAX_FILE_BYTES >> 20} MB for an image")
-    return decode_image(path.read_bytes(), flags, str(path), largest)
+        raise SizeError(f"{path} is past the limit of {_MAX_FILE_BYTES >> 20} MB for an image")
+    return path.read_bytes()
+
+
+def read_image(path: Path, flags: int) -> np.ndarray:
+    return decode_image(image_bytes(path), flags, str(path))
 
 
 def read_mask(path: Path) -> np.ndarray:

@@ -13,6 +13,7 @@ import numpy as np
 
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset, is_dataset
+from depth_ped_detector.io.exports import TRAIN, VALIDATION, root_of
 from depth_ped_detector.pictures import fit_mask, read_mask
 
 from .augmenter import Augmenter
@@ -20,7 +21,7 @@ from .finding.emptiness import refuse_people
 from .finding.pictures import PictureFinder
 from .inputs.bags import BagInput
 from .inputs.datasets import DatasetInput
-from .inputs.splits import validation_starts, with_splits
+from .inputs.splits import kept_splits, validation_starts, with_splits
 from .outputs.folder import Folder, saved_manifest
 from .outputs.formats import Encoded, encode
 from .painting.generator import model_digest
@@ -61,7 +62,7 @@ class Job:
         paths = [(source if isinstance(source, Path) else source.file).resolve() for source in sources]
         if len(set(paths)) < len(paths):
             raise InputError("an input is named twice, and could end up in both splits: use --copies")
-        names = [path.parent.name if path.suffix == ".json" else path.name for path in paths]
+        names = [root_of(path).name if path.suffix.lower() == ".json" else path.name for path in paths]
         names = [f"{name}-{index}" if names.count(name) > 1 else name for index, name in enumerate(names)]
         inputs = [
             BagInput(source, name, self._settings)
@@ -72,6 +73,10 @@ class Job:
         bags = [source for source in inputs if isinstance(source, BagInput)]
         for bag, start in zip(bags, validation_starts(list(map(len, bags)), self._settings.validation), strict=True):
             bag.validation_start = start
+        sets = [source for source in inputs if isinstance(source, DatasetInput)]
+        splits = kept_splits([source for source in sources if isinstance(source, DepthDataset)])
+        for dataset, split in zip(sets, splits, strict=True):
+            dataset.split = split
         return inputs
 
     def run(self) -> Generator[Step, None, None]:
@@ -127,8 +132,8 @@ class Job:
         hint = ""
         if "no ground" in listed:
             hint += " To give the ground, use --camera-height and --camera-pitch with depth, and --walkable without."
-        if self._settings.format == "yolo" and len(self.manifest["counts"]) < 2:
-            hint += " data.yaml names only one split: add the other before you train."
+        if self._settings.format == "yolo" and not {TRAIN, VALIDATION} <= self.manifest["counts"].keys():
+            hint += " data.yaml lacks train or val: add it before you train."
         return f"{self.output} holds {listed}. See {self.output / 'index.html'}.{hint}"
 
 
@@ -136,7 +141,8 @@ def _parts(source: Path | DepthDataset) -> list[Path | DepthDataset]:
     """Bags stay paths."""
     if isinstance(source, DepthDataset):
         return [source]
-    return [DepthDataset(path) if is_dataset(path) else path for path in with_splits([source.expanduser()])]
+    paths = with_splits([source.expanduser()])
+    return [DepthDataset(path, needs_people=False) if is_dataset(path) else path for path in paths]
 
 
 def _work(augmenter: Augmenter, task: tuple[Shot, bool]) -> Encoded:

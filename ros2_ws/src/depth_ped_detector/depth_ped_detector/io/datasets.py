@@ -13,9 +13,13 @@ from ..errors import InputError
 from ..files import check_version, parse_json, regular_file
 from ..geometry.camera import Intrinsics
 from ..geometry.roll import roll_of
-from ..pictures import MAX_PHOTOGRAPH_SIDE, MAX_SIDE, read_image
+from ..pictures import read_image
 from ..sensing.frame import Frame
 from ..sensing.readings import as_millimetres
+from .exports import SPLITS, find_image, find_lists, split_of
+from .labelling_tools import is_crowd, mend_label_studio, real_categories
+from .photographs import read_photograph
+from .refusals import not_an_input
 
 FORMAT_VERSION = 1
 VERSION_KEY = "depth_dataset_version"
@@ -25,7 +29,18 @@ _PERSON_NAMES = ("person", "persons", "people", "pedestrian", "pedestrians", "hu
 
 
 def is_dataset(path: Path) -> bool:
-    return path.suffix.lower() == ".json" or (path / "annotations.json").exists()
+    return bool(find_lists(path))
+
+
+def _only_list(path: Path) -> Path:
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    lists = find_lists(path) if path.is_dir() else [path]
+    if not lists:
+        raise not_an_input(path, "a COCO data set")
+    if len(lists) > 1:
+        raise InputError(f"{path} holds several splits: name one of {', '.join(map(str, lists))}")
+    return lists[0]
 
 
 def has_picture(image: dict[str, Any]) -> bool:
@@ -76,14 +91,22 @@ def _up(image: dict[str, Any], where: str) -> np.ndarray | None:
 
 class DepthDataset:
     def __init__(
-        self, path: Path, with_intensity: bool = True, with_labels: bool = True, depth_unit: float = 0.0
+        self,
+        path: Path,
+        with_intensity: bool = True,
+        with_labels: bool = True,
+        depth_unit: float = 0.0,
+        needs_people: bool = True,
     ) -> None:
-        self.file = path / "annotations.json" if path.is_dir() else path
+        """Unless it `needs_people`, a set may label only other things."""
+        self.file = _only_list(path)
         self.with_intensity, self._depth_unit = with_intensity, depth_unit
         try:
             self.coco = parse_json(regular_file(self.file).read_bytes())
-            version = self.coco.get("info", {}).get(VERSION_KEY, FORMAT_VERSION)
-            check_version(f"{float(version):g}", FORMAT_VERSION)
+            info = self.coco.get("info") or {}
+            check_version(f"{float(info.get(VERSION_KEY, FORMAT_VERSION)):g}", FORMAT_VERSION)
+            self.states_split = info.get("split") in SPLITS
+            self.split: str = info["split"] if self.states_split else split_of(self.file)  # or empty
             self.images: list[dict[str, Any]] = self.coco["images"]
             self.people: dict[int, list[dict[str, Any]]] = {image["id"]: [] for image in self.images}
             if len(self.people) < len(self.images):
@@ -91,37 +114,42 @@ class DepthDataset:
             self.things: dict[int, list[dict[str, Any]]] = defaultdict(list)  # labels of other categories
             for image in self.images:
                 _read_size(image)
-            annotations = self.coco.get("annotations", []) if with_labels else []
-            person_ids = self._person_categories(annotations) if annotations else None
+            annotations = (self.coco.get("annotations") or []) if with_labels else []
+            person_ids = self._person_categories(annotations, needs_people) if annotations else None
+            self.labels_people = person_ids is None or bool(person_ids)
             for annotation in annotations:
                 if annotation["image_id"] not in self.people:
                     raise InputError(f"an annotation names image {annotation['image_id']}, which isn't listed")
-                # As text, "0" would count as true.
-                annotation["iscrowd"] = int(annotation.get("iscrowd") or 0)
+                annotation["iscrowd"] = is_crowd(annotation)
                 _read_numbers(annotation, "visibility", "distance_m", "area")
                 annotation["bbox"] = _box(annotation)
                 is_person = person_ids is None or annotation["category_id"] in person_ids
                 (self.people if is_person else self.things)[annotation["image_id"]].append(annotation)
+            if info.get("contributor") == "Label Studio":
+                mend_label_studio(self.images, self.labels_of, self._picture_file)
         except KeyError as error:
             raise InputError(f"{self.file} is not a COCO data set: the field {error} is missing") from error
         except (OSError, ValueError, TypeError, AttributeError, OverflowError) as error:
             raise InputError(f"cannot read the data set {self.file}: {error}") from error
 
-    def _person_categories(self, annotations: list[dict[str, Any]]) -> set[int] | None:
+    def _person_categories(self, annotations: list[dict[str, Any]], needs_people: bool) -> set[int] | None:
         """None where every label is a person: there is one category, with a person's name or none."""
-        categories = self.coco.get("categories", [])
-        names = [str(category.get("name") or "").strip().lower() for category in categories]
         used = {annotation.get("category_id") for annotation in annotations}
+        categories = real_categories(self.coco.get("categories", []), used)
+        names = [str(category.get("name") or "").strip().lower() for category in categories]
         is_alone = len(categories) <= 1 and len(used) == 1
         if is_alone and all(name in _PERSON_NAMES or name.isdigit() or not name for name in names):
             return None
         ids = {category["id"] for category, name in zip(categories, names, strict=True) if name in _PERSON_NAMES}
-        if not ids:
+        if needs_people and not ids:
             raise InputError(
                 f"none of its categories {names[:10]} is named 'person': rename the one that holds people, "
                 "or add an empty one of that name"
             )
         return ids
+
+    def labels_of(self, image: dict[str, Any]) -> list[dict[str, Any]]:
+        return self.people[image["id"]] + self.things.get(image["id"], [])
 
     def only(self, *indices: int) -> "DepthDataset":
         """Some frames as a data set of their own. One is small enough to hand to another process."""
@@ -165,15 +193,15 @@ class DepthDataset:
             camera = Intrinsics(*calibration)
             stamp_ns = round(_seconds(image.get("stamp")) * 1e9)
         except KeyError as error:
-            raise InputError(f"{where} has no {error}") from error
+            raise InputError(f"{where} has no {error}, which a depth data set needs") from error
         except (TypeError, ValueError, OverflowError) as error:
             raise InputError(f"{where} needs intrinsics [fx, fy, cx, cy] and a stamp in seconds: {error}") from error
-        depth = self.read_image(depth_name, cv2.IMREAD_UNCHANGED)
+        depth = read_image(find_image(self.file, str(depth_name), may_have_moved=False), cv2.IMREAD_UNCHANGED)
         if depth.dtype != np.uint16 or depth.ndim != 2:
             raise InputError(f"{depth_name} is not a one-channel 16-bit image of millimetres")
         intensity = None
         if with_intensity and self.with_intensity and has_picture(image):
-            intensity = self.read_image(image["file_name"], cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION)
+            intensity = read_image(self._picture_file(image), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION)
         sequence = str(image.get("sequence", ""))
         depth = as_millimetres(depth, self._depth_unit)
         return Frame(depth, camera, intensity, stamp_ns, sequence, image["id"], up=_up(image, where))
@@ -183,19 +211,9 @@ class DepthDataset:
         image = self.images[index]
         if not has_picture(image):
             raise InputError(f"image {image['id']} of {self.file} has no colour or intensity file")
-        pixels = self.read_image(image["file_name"], flags | cv2.IMREAD_IGNORE_ORIENTATION, MAX_PHOTOGRAPH_SIDE)
         listed = tuple(round(image.get(side, 0)) for side in ("height", "width"))
-        if all(listed) and listed != pixels.shape[:2]:
-            # Some tools label a photograph as its EXIF tag turns it.
-            pixels = self.read_image(image["file_name"], flags, MAX_PHOTOGRAPH_SIDE)
-            if listed != pixels.shape[:2]:
-                sizes = ["{1}x{0}".format(*shape) for shape in (pixels.shape, listed)]
-                raise InputError("{} is {}, and its labels are for {}".format(image["file_name"], *sizes))
-        return pixels
+        # Labelling tools show a photograph upright. One that goes with depth lies as the depth does.
+        return read_photograph(self._picture_file(image), flags, listed, prefer_upright="depth_file" not in image)
 
-    def read_image(self, name: str, flags: int, largest: int = MAX_SIDE) -> np.ndarray:
-        folder, name = self.file.parent, str(name).replace("\\", "/")
-        path = folder / name if (folder / name).exists() else folder / "images" / name
-        if not path.exists():
-            raise InputError(f"{folder / name} is missing")
-        return read_image(path, flags, largest)
+    def _picture_file(self, image: dict[str, Any]) -> Path:
+        return find_image(self.file, str(image["file_name"]), may_have_moved="depth_file" not in image)

@@ -14,6 +14,7 @@ from depth_ped_detector.errors import InputError
 from depth_ped_detector.geometry.camera import Intrinsics
 from depth_ped_detector.io.bag import Bag
 from depth_ped_detector.io.calibration import read_calibration
+from depth_ped_detector.io.exports import TRAIN, VALIDATION
 from depth_ped_detector.io.images import decode_depth, decode_intensity, stamp_ns
 from depth_ped_detector.io.recording import Recording
 from depth_ped_detector.io.topics import NoDepthError, Topics, find_info, find_topics, image_topics, named
@@ -23,7 +24,6 @@ from ..placing.floor import MOUNT_FRAMES, steady_mount
 from ..settings import Settings
 from ..shot import Shot
 from .duplicates import Duplicates
-from .splits import TRAIN, VALIDATION
 
 _MOUNT_SPAN = 120  # frames from the start
 

@@ -7,9 +7,11 @@ from typing import Any
 import cv2
 import numpy as np
 
+from depth_ped_detector.console import say
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset, has_picture
-from depth_ped_detector.pictures import check_size
+from depth_ped_detector.io.exports import TRAIN, VALIDATION
+from depth_ped_detector.pictures import SizeError
 from depth_ped_detector.sensing.images import check_intensity
 
 from .. import masks
@@ -17,7 +19,8 @@ from ..placing.floor import MOUNT_FRAMES, steady_mount
 from ..placing.picture import places_of
 from ..settings import Settings
 from ..shot import PERSON, Label, Shot
-from .splits import TRAIN, VALIDATION, validation_starts
+from .shrinking import within_limit
+from .splits import validation_starts
 
 _WALKABLE = ("walkable", "sidewalk", "road")
 _CARRIED_OVER = ("stamp", "frame", "simulated", "fully_labelled", "labelled_by")
@@ -28,6 +31,7 @@ class DatasetInput:
     def __init__(self, dataset: DepthDataset, name: str, settings: Settings, categories: list[str]) -> None:
         """Adds its own to `categories`, which start with "person"."""
         self.path, self._dataset, self._name, self._settings = dataset.file.parent, dataset, name, settings
+        self.split = dataset.split  # empty: divide it
         if not len(dataset):
             raise InputError(f"{dataset.file} lists no images")
         names = {category["id"]: str(category.get("name")) for category in dataset.coco.get("categories", [])}
@@ -36,6 +40,8 @@ class DatasetInput:
             if (name := names.get(used, str(used))) not in categories:
                 categories.append(name)
             self._category_ids[used] = categories.index(name) + 1
+        if not dataset.labels_people:
+            say(f"{dataset.file} has no category named 'person': its labels keep their own, and none is a person")
 
     def __len__(self) -> int:
         return len(self._dataset)
@@ -43,8 +49,6 @@ class DatasetInput:
     def __iter__(self) -> Iterator[Shot | str]:
         dataset, sequences = self._dataset, self._dataset.sequences()
         starts = validation_starts([len(indices) for indices in sequences], self._settings.validation)
-        if (split := dataset.coco.get("info", {}).get("split")) in (TRAIN, VALIDATION):
-            starts = [0 if split == VALIDATION else len(indices) for indices in sequences]
         for indices, start in zip(sequences, starts, strict=True):
             images = [dataset.images[index] for index in indices]
             places = mount = None
@@ -56,8 +60,12 @@ class DatasetInput:
                 some = [i for i in indices[:: len(indices) // MOUNT_FRAMES + 1] if "depth_file" in dataset.images[i]]
                 mount = steady_mount(dataset.frame(index, with_intensity=False) for index in some)
             for order, index in enumerate(indices):
-                split = TRAIN if order < start else VALIDATION
-                yield replace(self._shot(index), split=split, places=places, mount=mount)
+                split = self.split or (TRAIN if order < start else VALIDATION)
+                try:
+                    yield within_limit(replace(self._shot(index), split=split, places=places, mount=mount))
+                except SizeError as error:
+                    say(f"left out image {dataset.images[index]['id']} of {dataset.file}: {error}")
+                    yield "outside the limits of size"
 
     def _shot(self, index: int) -> Shot:
         dataset, image = self._dataset, self._dataset.images[index]
@@ -70,13 +78,13 @@ class DatasetInput:
             check_intensity(picture, picture.shape[:2] if depth is None else depth.shape)
         labels = [_without_ids(label, PERSON) for label in dataset.people[image["id"]]]
         labels += [_without_ids(t, self._category_ids[t["category_id"]]) for t in dataset.things.get(image["id"], [])]
-        record = {"sequence": "/".join(filter(None, (self._name, str(image.get("sequence", "")))))}
+        record: dict[str, Any] = {"sequence": "/".join(filter(None, (self._name, str(image.get("sequence", "")))))}
         record |= {"source": image.get("file_name", "")} | {
             name: image[name] for name in _CARRIED_OVER if name in image
         }
-        shape = Shot(picture, depth).shape
-        check_size(*shape)
-        return Shot(picture, depth, camera, labels, _walkable(image, shape), record=record)
+        if not dataset.labels_people:
+            record["fully_labelled"] = False  # or whoever is in it would be learned as background
+        return Shot(picture, depth, camera, labels, _walkable(image, Shot(picture, depth).shape), record=record)
 
 
 def _without_ids(label: Label, category: int) -> Label:

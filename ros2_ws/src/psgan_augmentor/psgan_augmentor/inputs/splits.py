@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from depth_ped_detector.io.datasets import is_dataset
+from depth_ped_detector.io.datasets import DepthDataset
+from depth_ped_detector.io.exports import TRAIN, VALIDATION, find_lists
 
-TRAIN, VALIDATION = "train", "val"
 _MANY_SEQUENCES = 5
 
 
@@ -22,9 +22,11 @@ def _some(count: int, share: float) -> int:
 
 
 def with_splits(paths: Sequence[Path]) -> list[Path]:
-    """The paths, with each folder that the augmentor wrote replaced by its splits."""
-    found = []
-    for path in paths:
-        splits = [path / name for name in (TRAIN, VALIDATION) if is_dataset(path / name)]
-        found += splits if splits and not is_dataset(path) else [path]
-    return found
+    """The paths, with each data set's folder replaced by the lists of its splits."""
+    return [part for path in paths for part in find_lists(path) or [path]]
+
+
+def kept_splits(datasets: Sequence[DepthDataset]) -> list[str]:
+    """Each set's split, or "" where it is to be divided: so is one that is merely called `train`, with no `val`."""
+    has_validation = any(dataset.split == VALIDATION for dataset in datasets)
+    return [each.split if each.split != TRAIN or has_validation or each.states_split else "" for each in datasets]

@@ -8,8 +8,8 @@ from typing import Any, TextIO
 
 from depth_ped_detector.files import replacing
 from depth_ped_detector.io.datasets import FORMAT_VERSION, VERSION_KEY
+from depth_ped_detector.io.exports import SPLITS
 
-from ..inputs.splits import TRAIN, VALIDATION
 from .formats import kind_of
 from .page import write_page
 
@@ -19,7 +19,7 @@ Entries = Callable[[], Iterable[Entry]]
 
 def write(folder: Path, entries: Entries, manifest: dict[str, Any], categories: list[str]) -> None:
     """Also puts the `counts` into `manifest`."""
-    counts, previews = {split: Counter[str]() for split in (TRAIN, VALIDATION)}, []
+    counts, previews = {split: Counter[str]() for split in SPLITS}, []
     for entry in entries():
         counts[entry["split"]].update(["frames", *(f"{kind_of(label)} labels" for label in entry["labels"])])
         if reason := entry["image"].get("nobody_added"):
