@@ -1,5 +1,6 @@
 """Encoders for the forms that drivers and recorders give images and calibrations."""
 
+import gzip
 import struct
 
 import cv2
@@ -69,6 +70,12 @@ def _inverse_depth(out, frame, codec):
     return _compressed(out, frame, f"32FC1; compressedDepth {codec}", struct.pack("<iff", 0, numerator, offset) + data)
 
 
+def _zstd(out, frame, image):
+    encoding = image.encoding.encode()
+    header = struct.pack("<IIBII", image.height, image.width, image.is_bigendian, image.step, len(encoding))
+    return _compressed(out, frame, "zstd", header + encoding + gzip.compress(bytes(image.data), 1))
+
+
 _JUNK_HEADER = struct.pack("<iff", 0, np.nan, -7e30)
 DEPTH_FORMS = {
     "16UC1": lambda out, f: _raw(out, f, f.depth, "16UC1"),
@@ -94,6 +101,7 @@ DEPTH_FORMS = {
     "inverse depth RVL": lambda out, f: _inverse_depth(out, f, "rvl"),
     "compressed PNG": lambda out, f: _compressed(out, f, "16UC1; png compressed ", _encoded(".png", f.depth)),
     "compressed TIFF": lambda out, f: _compressed(out, f, "16UC1; tiff compressed ", _encoded(".tiff", f.depth)),
+    "zstd transport": lambda out, f: _zstd(out, f, _raw(out, f, f.depth, "16UC1", padding=2)),
 }
 
 
@@ -109,6 +117,7 @@ INTENSITY_FORMS = {
     "dim 16-bit with glints": lambda out, f: _raw(out, f, _dim_with_glints(f.intensity), "mono16"),
     "float amplitude": lambda out, f: _raw(out, f, f.intensity / np.float32(300), "32FC1"),
     "JPEG": lambda out, f: _compressed(out, f, "mono8; jpeg compressed ", _encoded(".jpg", f.intensity)),
+    "zstd transport": lambda out, f: _zstd(out, f, _raw(out, f, f.intensity, "mono8")),
     "16-bit PNG": lambda out, f: _compressed(
         out, f, "mono16; png compressed ", _encoded(".png", f.intensity.astype(np.uint16) * 200)
     ),

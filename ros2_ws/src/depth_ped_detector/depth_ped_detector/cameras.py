@@ -25,7 +25,9 @@ PRESETS = {
     "orbbec": _beside("camera/depth/image_raw"),
     "orbbec_femto": _beside("camera/depth/image_raw", "camera/ir/image_raw"),
     "azure_kinect": _beside("depth/image_raw", "ir/image_raw"),
+    "xtion": _beside("camera/depth/image_raw"),
     "kinect_v1": _beside("camera/depth/image_raw"),
+    "kinect_ros2": _beside("kinect/depth/image_raw"),
     "kinect_v2": _beside("kinect2/sd/image_depth_rect", "kinect2/sd/image_ir_rect"),
     "oak": _beside("oak/stereo/image_raw"),
     "zed": _beside("zed/zed_node/depth/depth_registered"),
@@ -36,7 +38,7 @@ PRESETS = {
 
 def base_topic(topic: str) -> str:
     """The name without image_transport's suffix for a compressed stream."""
-    return re.sub("/compressed(Depth)?$", "", topic)
+    return re.sub("/(compressed|compressedDepth|zstd)$", "", topic)
 
 
 def is_by_product(topic: str) -> bool:
@@ -61,3 +63,8 @@ def is_rectified(topic: str) -> bool:
 def is_radial(topic: str) -> bool:
     """ifm's `distance` image holds the distance along each ray."""
     return base_topic(topic).rpartition("/")[2] == "distance"
+
+
+def has_inverse_lens(topic: str) -> bool:
+    """ifm's driver sends coefficients that lead from a pixel to its ray, where ROS means the other way."""
+    return is_radial(topic) or re.search("ifm3d.*/rgb$", base_topic(topic)) is not None

@@ -13,6 +13,7 @@ from ..errors import InputError
 from .camera import Intrinsics
 
 WIDEST_DEGREES = 70  # from the axis: a pinhole image grows without bound towards 90
+FISHEYE_LENGTHS, PINHOLE_LENGTHS = (4,), (4, 5, 8, 12, 14)  # how many coefficients a model may have
 _MAX_GROWTH = 1.6  # of a side, past which the straight image gets a shorter focal length
 _NEGLIGIBLE = 0.003  # as a tangent: under a centimetre at 3 m
 
@@ -25,7 +26,7 @@ class Distortion:
     fisheye: bool = False
 
     def __post_init__(self) -> None:
-        lengths = (4,) if self.fisheye else (4, 5, 8, 12, 14)
+        lengths = FISHEYE_LENGTHS if self.fisheye else PINHOLE_LENGTHS
         if len(self.coefficients) not in lengths or not math.isfinite(sum(self.coefficients)):
             raise InputError(f"the camera info has unusable distortion coefficients: {self.coefficients}")
 
@@ -44,6 +45,28 @@ class Distortion:
             rays = np.column_stack([tangents, np.ones(len(tangents))])
             bent = cv2.projectPoints(rays, np.zeros(3), np.zeros(3), np.eye(3), coefficients)[0]
         return np.asarray(bent).reshape(-1, 2)
+
+
+@lru_cache(maxsize=8)
+def inverted(inverse: Distortion, camera: Intrinsics, shape: tuple[int, ...]) -> Distortion:
+    """The lens whose coefficients were given from the pixel to the ray, fitted over an image of this shape."""
+    columns, rows = (grid.ravel() for grid in np.meshgrid(np.linspace(0, shape[1], 24), np.linspace(0, shape[0], 18)))
+    shown = camera.unproject(columns, rows, np.ones(len(rows)))[:, :2]
+    if inverse.fisheye:
+        radii = np.hypot(*shown.T)
+        angles = radii * np.polyval([*inverse.coefficients[::-1], 1], radii**2)
+        is_used = np.abs(angles) < math.radians(WIDEST_DEGREES)
+        terms, wanted = angles[is_used, None] ** (3, 5, 7, 9), (radii - angles)[is_used]
+    else:
+        rays = inverse.bend(shown)
+        is_used = np.hypot(*rays.T) < math.tan(math.radians(WIDEST_DEGREES))
+        if not is_used.any():
+            raise InputError(f"the distortion coefficients can't be right: {inverse.coefficients}")
+        rays, shown = rays[is_used], shown[is_used]
+        # Five coefficients each add a term of their own.
+        terms = np.column_stack([(Distortion(tuple(unit)).bend(rays) - rays).ravel() for unit in np.eye(5)])
+        wanted = (shown - rays).ravel()
+    return Distortion(tuple(np.linalg.lstsq(terms, wanted, rcond=None)[0].tolist()), inverse.fisheye)
 
 
 @dataclass(frozen=True, eq=False)

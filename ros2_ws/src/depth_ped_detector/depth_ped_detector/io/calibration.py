@@ -1,10 +1,13 @@
 """Reads CameraInfo messages."""
 
+import re
 from typing import Any
+
+import numpy as np
 
 from ..errors import InputError
 from ..geometry.camera import Intrinsics
-from ..geometry.lens import Distortion
+from ..geometry.lens import FISHEYE_LENGTHS, PINHOLE_LENGTHS, Distortion, inverted
 from ..sensing.faults import calibration_fault
 
 
@@ -13,9 +16,16 @@ def is_cropped(info: Any) -> bool:
     return bool(roi.x_offset or roi.y_offset or 0 < roi.width < info.width or 0 < roi.height < info.height)
 
 
-def read_calibration(info: Any, shape: tuple[int, ...], rectified: bool) -> tuple[Intrinsics, Distortion | None]:
+def matrices_of(info: Any, names: str) -> list[Any]:
+    """ROS 1 names them with capitals."""
+    return [getattr(info, name if hasattr(info, name) else name.upper()) for name in names]
+
+
+def read_calibration(
+    info: Any, shape: tuple[int, ...], rectified: bool, is_inverse: bool = False
+) -> tuple[Intrinsics, Distortion | None]:
     """The calibration of an image of this shape. Where one of `k` and `p` can't be right, the other stands in."""
-    k, p, d = (getattr(info, name if hasattr(info, name) else name.upper()) for name in "kpd")  # ROS 1: capitals
+    k, p, d = matrices_of(info, "kpd")
     of_raw, of_rectified = (k[0], k[4], k[2], k[5]), (p[0], p[5], p[2], p[6])
     cameras, failure = [], InputError("no calibration: the camera info's k[0] is 0")
     for numbers in (of_rectified, of_raw) if rectified else (of_raw, of_rectified):
@@ -28,7 +38,19 @@ def read_calibration(info: Any, shape: tuple[int, ...], rectified: bool) -> tupl
     camera = next((each for each in cameras if not calibration_fault(each, shape, is_cropped(info))), cameras[0])
     if rectified or not any(d):
         return camera, None
-    return camera, Distortion(tuple(float(value) for value in d), fisheye=info.distortion_model == "equidistant")
+    distortion = _distortion([float(value) for value in d], info.distortion_model)
+    return camera, inverted(distortion, camera, shape) if is_inverse else distortion
+
+
+def _distortion(values: list[float], model: str) -> Distortion:
+    """Drivers send more or fewer coefficients than their model has, with zeros for those that it lacks."""
+    is_fisheye = re.search("equidistant|fisheye|kannala", model, re.IGNORECASE) is not None
+    if is_fisheye and not any(values[2:4]):
+        del values[2:4]  # Orbbec leaves the places of the pinhole model's tangential terms empty
+    used = len(np.trim_zeros(values, "b"))
+    lengths = FISHEYE_LENGTHS if is_fisheye else PINHOLE_LENGTHS
+    length = len(values) if len(values) in lengths else next((n for n in lengths if n >= used), used)
+    return Distortion(tuple((values + [0.0] * length)[:length]), is_fisheye)
 
 
 def _fitted(camera: Intrinsics, info: Any, shape: tuple[int, ...]) -> Intrinsics:

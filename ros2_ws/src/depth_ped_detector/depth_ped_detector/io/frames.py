@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..cameras import is_radial, is_rectified
+from ..cameras import has_inverse_lens, is_radial, is_rectified
 from ..errors import InputError
 from ..geometry.camera import Intrinsics
 from ..geometry.lens import Distortion, pixel_rays
@@ -21,19 +21,21 @@ from .clouds import cloud_axes, is_cloud
 from .images import decode_intensity, depth_pixels, stamp_ns
 
 PAIRING_NS = 15_000_000  # under half a frame at 30 Hz
+_NEAREST_MM = 100  # no camera measures nearer than this, or as many metres
 
 
-def partner(depth: Any, intensities: Iterable[Any]) -> Any | None:
+def partner(depth: Any, intensities: Iterable[Any], within_ns: int = PAIRING_NS) -> Any | None:
     """The intensity message taken at the same time as a depth message."""
     stamp = stamp_ns(depth)
     nearest = min(intensities, key=lambda message: abs(stamp_ns(message) - stamp), default=None)
-    return nearest if nearest is not None and abs(stamp_ns(nearest) - stamp) <= PAIRING_NS else None
+    return nearest if nearest is not None and abs(stamp_ns(nearest) - stamp) <= within_ns else None
 
 
 class Decoder:
     """For one depth topic."""
 
     def __init__(self, topic: str, settings: CameraSettings, source: int = 0) -> None:
+        self._has_inverse_lens = has_inverse_lens(topic)
         self._rectified, self._radial = is_rectified(topic), settings.radial_depth or is_radial(topic)
         self._unit, self._source = settings.depth_unit, source
         self._projector = CloudProjector()
@@ -52,21 +54,42 @@ class Decoder:
         )
 
     def _of_cloud(self, message: Any) -> Frame:
-        projection = self._projector.project(cloud_axes(message), self._unit)
+        x, y, z = cloud_axes(message)
+        projection = self._projector.project((x, y, z), self._unit)
+        if not self._unit:
+            _check_metres(x if projection.x_forward else z, projection.depth)
         return Frame(projection.depth, projection.camera, x_forward=projection.x_forward)
 
     def _of_image(self, message: Any, calibration: Any) -> Frame:
         pixels = depth_pixels(message)
-        depth = as_millimetres(pixels, self._unit)
+        files_unit = getattr(message, "depth_unit", 0.0)
+        unit = self._unit or files_unit
+        depth = as_millimetres(pixels, unit)
+        if not unit:
+            _check_metres(pixels, depth)
         if isinstance(calibration, Intrinsics):
             camera, distortion, cropped = calibration, None, False
         else:
-            camera, distortion = read_calibration(calibration, depth.shape, self._rectified)
+            camera, distortion = read_calibration(calibration, depth.shape, self._rectified, self._has_inverse_lens)
             cropped = is_cropped(calibration)
         if self._radial:
             depth = np.rint(depth * _z_per_distance(camera, distortion, depth.shape)).astype(np.uint16)
-        recorded = None if self._radial else pixels
+        # A node that is sent these pixels would not learn the file's unit.
+        recorded = None if self._radial or files_unit else pixels
         return Frame(depth, camera, distortion=distortion, gaps=gaps_of(pixels), is_cropped=cropped, recorded=recorded)
+
+
+def _check_metres(pixels: np.ndarray, depth: np.ndarray) -> None:
+    """Floats in millimetres all lie past the range, and would look like a covered lens."""
+    if pixels.dtype.kind != "f" or depth[::8, ::8].any():
+        return
+    some = pixels[::8, ::8]
+    readings = some[np.isfinite(some) & (some > 0)]
+    if readings.size and (usual := np.median(readings)) > _NEAREST_MM:
+        raise InputError(
+            f"the float depth is about {usual:.0f}, so it is probably in millimetres, not metres: "
+            "set depth_unit (--depth-unit) to 0.001"
+        )
 
 
 def _intensity(message: Any | None, shape: tuple[int, ...]) -> tuple[np.ndarray | None, str]:

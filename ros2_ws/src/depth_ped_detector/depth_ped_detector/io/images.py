@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..pictures import check_size, decode_image
 from ..sensing.readings import as_millimetres
 from .rvl import decode_rvl
+from .zstd_transport import is_zstd, unpack_zstd, zstd_encoding
 
 DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 _GREY_ENCODINGS = DEPTH_ENCODINGS | {"mono8": "u1", "8UC1": "u1"}
@@ -35,7 +36,13 @@ def stamp_ns(message: Any) -> int:
     return int(message.header.stamp.sec) * 10**9 + int(message.header.stamp.nanosec)
 
 
+def set_stamp(message: Any, nanoseconds: int) -> None:
+    message.header.stamp.sec, message.header.stamp.nanosec = divmod(nanoseconds, 10**9)
+
+
 def encoding_of(message: Any) -> str:
+    if is_zstd(message):
+        return zstd_encoding(message)
     return str(message.format.partition(";")[0] if hasattr(message, "format") else message.encoding).strip()
 
 
@@ -53,6 +60,7 @@ def decode_depth(message: Any) -> np.ndarray:
 
 def depth_pixels(message: Any) -> np.ndarray:
     """16-bit counts or floats, as the driver made them."""
+    message = unpack_zstd(message) if is_zstd(message) else message
     if not hasattr(message, "format"):
         return raw_depth(message)[..., 0]
     if "jpeg" in message.format or bytes(message.data[:2]) == _JPEG:
@@ -72,6 +80,7 @@ def depth_pixels(message: Any) -> np.ndarray:
 
 def decode_intensity(message: Any) -> np.ndarray:
     """8-bit or 16-bit, grey or BGR."""
+    message = unpack_zstd(message) if is_zstd(message) else message
     if hasattr(message, "format"):
         pixels = _decompress(message)
     elif message.encoding in _GREY_ENCODINGS:
