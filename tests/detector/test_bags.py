@@ -8,8 +8,9 @@ from helpers import BAG_MESSAGES, DEMO_BAG, TOPICS, doubled, write_bag
 from rosbags.convert import convert
 
 from depth_ped_detector import InputError
-from depth_ped_detector.io.bag import Bag, typestore
+from depth_ped_detector.io.bag import Bag
 from depth_ped_detector.io.recording import Recording
+from depth_ped_detector.io.storage import typestore
 from depth_ped_detector.io.topics import Topics, find_topics
 from depth_ped_detector.settings import Settings
 

@@ -99,7 +99,7 @@ def test_bad_input_gets_one_line_and_leaves_the_output_alone(tmp_path, frames, d
     cv2.imwrite(str(tmp_path / "square.png"), np.eye(64, dtype=np.uint8))
     cases = {
         "does not exist": [tmp_path / "nowhere"],
-        "damaged": [junk],
+        "holds no readable message": [junk],
         "no depth topic": [bag("ir", lambda m: {"intensity/image": m["intensity/image"]})],
         "no calibration": [bag("blank", lambda m: {"depth/image": m["depth/image"]})],
         "yuv422": [bag("yuv", lambda m: m | {"depth/image": BAD_DEPTH["yuv422"](BAG_MESSAGES, frames[0])})],

@@ -15,7 +15,7 @@ app = command_group("Turns camera bags into labelled training sets, with painted
 @app.command()
 @options_of(Settings)
 def augment(
-    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Bags, or COCO data sets, depth ones too.")],
+    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Recordings, or COCO sets, depth ones too.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="A new folder. A run that is in it goes on.")],
     **options: Any,
 ) -> None:

@@ -5,6 +5,6 @@ from typing import Annotated
 
 import typer
 
-Input = Annotated[
-    Path, typer.Argument(metavar="INPUT", help="A ROS 2 bag folder, .mcap, .db3, ROS 1 .bag or depth data set.")
-]
+_INPUTS = "A ROS 2 bag folder, .mcap, .db3, .bag, folder of depth PNGs or depth data set."
+Input = Annotated[Path, typer.Argument(metavar="INPUT", help=_INPUTS)]
+Calibration = Annotated[str, typer.Option(metavar="FX,FY,CX,CY", help="For a recording without camera info.")]

@@ -11,7 +11,7 @@ import typer
 from ..console import options_of, progress, say
 from ..errors import InputError
 from ..settings import HELP, Settings
-from .arguments import Input
+from .arguments import Calibration, Input
 
 Topics = Annotated[
     list[str] | None,
@@ -34,10 +34,10 @@ def detect(
     info_topic: Topics = None,
     intensity_topic: Topics = None,
     mask: Annotated[list[str] | None, typer.Option(help=f"{HELP['mask']} One for each camera; '' for none.")] = None,
-    intrinsics: Annotated[str, typer.Option(metavar="FX,FY,CX,CY", help="For a bag without camera info.")] = "",
+    intrinsics: Calibration = "",
     **options: Any,
 ) -> None:
-    """Detect and track people in a bag or a depth data set."""
+    """Detect and track people in a recording or a depth data set."""
     settings = Settings(use_intensity=intensity, **options)
     depths = depth_topic or [""]
     infos = _one_each("--info-topic", info_topic, len(depths))

@@ -9,7 +9,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from ..errors import InputError
-from .bag import typestore
+from .storage import typestore
 
 
 def make_message(kind: str, **fields: Any) -> Any:

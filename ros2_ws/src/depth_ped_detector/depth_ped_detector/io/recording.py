@@ -82,7 +82,8 @@ class Recording:
             # Frames from before a late camera info use that one.
             self._first_calibrations.append(intrinsics or (topics.info and bag.first(topics.info)))
             if not self._first_calibrations[-1] and bag.types[topics.depth] != CLOUD_TYPE:
-                raise InputError(f"no calibration for {topics.depth}: add --info-topic or --intrinsics FX,FY,CX,CY")
+                raise InputError(f"no calibration for {topics.depth}: add --intrinsics FX,FY,CX,CY")
+        bag.layout.check_depth(has_unit=bool(settings.depth_unit))
         names = [topics.depth for topics in self.cameras]
         if len(names) > MAX_CAMERAS or len(set(names)) < len(names):
             raise InputError(f"give up to {MAX_CAMERAS} different depth topics, got {', '.join(names)}")

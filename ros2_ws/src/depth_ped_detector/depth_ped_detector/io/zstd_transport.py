@@ -7,9 +7,8 @@ from typing import Any
 
 from ..errors import InputError
 from ..pictures import MAX_SIDE, check_size
-from .salvage import zstd
+from .scanning import ZSTD_MAGIC, zstd
 
-ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _HEADER = struct.Struct("<IIBII")  # height, width, byte order, step, and the length of the encoding's name
 _MAX_STEP = 8 * MAX_SIDE
 _ANY_ZLIB_HEADER = 32 + zlib.MAX_WBITS

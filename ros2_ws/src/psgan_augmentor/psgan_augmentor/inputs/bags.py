@@ -115,7 +115,7 @@ def _choose_topics(bag: Bag, settings: Settings) -> Topics:
         except NoDepthError:
             pass
     pictures = _picture_topics(bag)
-    if not (picture := named(wanted.intensity, image_topics(bag))):
+    if not (picture := named(bag, wanted.intensity, image_topics(bag))):
         if not pictures:
             raise InputError(f"no image topic in {bag.path}; its topics are: {', '.join(bag.types) or 'none'}")
         colour = [name for name in pictures if not looks_like_intensity(name)] or pictures
