@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..geometry.camera import Intrinsics
 from ..geometry.lens import Distortion, pixel_rays
 from ..geometry.pose import Pose
+from ..geometry.registration import Registration
 from ..sensing.clouds import CloudProjector
 from ..sensing.frame import Frame
 from ..sensing.readings import as_millimetres, gaps_of
@@ -34,8 +35,11 @@ def partner(depth: Any, intensities: Iterable[Any], within_ns: int = PAIRING_NS)
 class Decoder:
     """For one depth topic."""
 
-    def __init__(self, topic: str, settings: CameraSettings, source: int = 0) -> None:
-        self._has_inverse_lens = has_inverse_lens(topic)
+    def __init__(
+        self, topic: str, settings: CameraSettings, source: int = 0, registration: Registration | None = None
+    ) -> None:
+        """`registration` brings the intensity onto the depth's pixels."""
+        self._has_inverse_lens, self._registration = has_inverse_lens(topic), registration
         self._rectified, self._radial = is_rectified(topic), settings.radial_depth or is_radial(topic)
         self._unit, self._source = settings.depth_unit, source
         self._projector = CloudProjector()
@@ -43,7 +47,7 @@ class Decoder:
     def frame(self, depth_message: Any, calibration: Any, intensity_message: Any | None = None) -> Frame:
         """`calibration` is a CameraInfo message or Intrinsics, and a cloud needs none."""
         frame = self._of_cloud(depth_message) if is_cloud(depth_message) else self._of_image(depth_message, calibration)
-        intensity, problem = _intensity(intensity_message, frame.depth.shape)
+        intensity, problem = _intensity(intensity_message, frame.depth, self._registration)
         return replace(
             frame,
             intensity=intensity,
@@ -92,7 +96,9 @@ def _check_metres(pixels: np.ndarray, depth: np.ndarray) -> None:
         )
 
 
-def _intensity(message: Any | None, shape: tuple[int, ...]) -> tuple[np.ndarray | None, str]:
+def _intensity(
+    message: Any | None, depth: np.ndarray, registration: Registration | None
+) -> tuple[np.ndarray | None, str]:
     """The image, or why not. Bad intensity costs only the intensity."""
     if message is None:
         return None, ""
@@ -100,6 +106,11 @@ def _intensity(message: Any | None, shape: tuple[int, ...]) -> tuple[np.ndarray 
         pixels = decode_intensity(message)
     except InputError as error:
         return None, str(error)
+    shape = depth.shape
+    if registration:
+        if (shape, pixels.shape[:2]) != registration.shapes:
+            return None, "the images are no longer of the sizes that were calibrated"
+        return registration.apply(pixels, depth), ""
     if pixels.shape[:2] != shape:
         return None, f"the intensity image is {pixels.shape[1]}x{pixels.shape[0]} and the depth {shape[1]}x{shape[0]}"
     return pixels, ""

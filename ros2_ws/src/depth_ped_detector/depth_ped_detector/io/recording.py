@@ -6,29 +6,38 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
+from ..cameras import looks_like_intensity
 from ..errors import InputError
 from ..geometry.camera import Intrinsics
+from ..geometry.registration import Registration
 from ..sensing.frame import Frame
 from ..settings import MAX_CAMERAS, Settings
+from .alignment import Fit, apart, fit_of
 from .bag import Bag
+from .bag_transforms import moving_topics, static_transforms
 from .clouds import CLOUD_TYPE
-from .frames import Decoder, partner, with_poses
+from .frames import PAIRING_NS, Decoder, partner, with_poses
 from .images import stamp_ns
+from .storage import INFO_TYPE
 from .topics import Topics, find_topics
 from .transforms import TransformTree
 
 # A depth message is held back for this many more a camera, since its intensity and pose may be recorded after it.
 _LOOKAHEAD = 6
+_COLOUR_PAIRING_NS = 35_000_000  # a colour camera runs on its own: half a frame at 15 Hz
 
 
 class _Stream:
     """One camera, during one pass over the bag."""
 
-    def __init__(self, source: int, topics: Topics, calibration: Any, settings: Settings) -> None:
+    def __init__(
+        self, source: int, topics: Topics, calibration: Any, registration: Registration | None, settings: Settings
+    ) -> None:
         self.topics, self.calibration = topics, calibration
         self.intensities: deque[Any] = deque(maxlen=2 * _LOOKAHEAD * MAX_CAMERAS)
         self._source, self._settings = source, settings
-        self._decoder = Decoder(topics.depth, settings, source)
+        self._decoder = Decoder(topics.depth, settings, source, registration)
+        self._pairing_ns = PAIRING_NS if looks_like_intensity(topics.intensity) else _COLOUR_PAIRING_NS
         self._previous = Frame.unreadable("", 0, "")
 
     def frame(self, message: Any, calibration: Any, tree: TransformTree) -> Frame:
@@ -40,7 +49,7 @@ class _Stream:
         return replace(frame, source=self._source) if frame.problem else frame
 
     def _decode(self, message: Any, calibration: Any, tree: TransformTree) -> Frame:
-        intensity = partner(message, self.intensities)
+        intensity = partner(message, self.intensities, self._pairing_ns)
         while intensity is not None and self.intensities[0] is not intensity:
             self.intensities.popleft()
         try:
@@ -74,15 +83,22 @@ class Recording:
         """`wanted` has an entry for each camera. Without any, the bag must hold one."""
         self.bag, self.settings, self._notify = bag, settings, notify
         self.cameras: list[Topics] = []
+        self.registrations: list[Registration | None] = []  # for each camera whose intensity needs one
         self._first_calibrations: list[Any] = []
         for request in wanted or [Topics()]:
             topics = find_topics(bag, request, with_clouds=True)
             intensity = topics.intensity if settings.use_intensity else ""
+            fit = fit_of(bag, topics, intrinsics) if intensity else None
+            if fit is Fit.APART:
+                notify(f"{apart(topics)}: using depth alone")
+                intensity = ""
+            self.registrations.append(fit if isinstance(fit, Registration) else None)
             self.cameras.append(topics := Topics(topics.depth, "" if intrinsics else topics.info, intensity))
             # Frames from before a late camera info use that one.
             self._first_calibrations.append(intrinsics or (topics.info and bag.first(topics.info)))
             if not self._first_calibrations[-1] and bag.types[topics.depth] != CLOUD_TYPE:
-                raise InputError(f"no calibration for {topics.depth}: add --intrinsics FX,FY,CX,CY")
+                other = "--info-topic or " if INFO_TYPE in bag.types.values() else ""
+                raise InputError(f"no calibration for {topics.depth}: add {other}--intrinsics FX,FY,CX,CY")
         bag.layout.check_depth(has_unit=bool(settings.depth_unit))
         names = [topics.depth for topics in self.cameras]
         if len(names) > MAX_CAMERAS or len(set(names)) < len(names):
@@ -132,9 +148,9 @@ class Recording:
                 yield source, "the camera is silent", "its view is not watched"
 
     def _frames(self) -> Iterator[Frame]:
-        tree, moving = self._static_transforms()
-        pairs = enumerate(zip(self.cameras, self._first_calibrations, strict=True))
-        streams = [_Stream(source, topics, calibration, self.settings) for source, (topics, calibration) in pairs]
+        tree, moving = static_transforms(self.bag), moving_topics(self.bag)
+        cameras = zip(self.cameras, self._first_calibrations, self.registrations, strict=True)
+        streams = [_Stream(source, *camera, self.settings) for source, camera in enumerate(cameras)]
         names = [name for topics in self.cameras for name in (topics.depth, topics.info, topics.intensity)]
         waiting: deque[_Waiting] = deque()
         for topic, message in self.bag.messages([*names, *moving]):
@@ -154,15 +170,6 @@ class Recording:
                 yield oldest.stream.frame(oldest.message, oldest.calibration, tree)
         for entry in waiting:
             yield entry.stream.frame(entry.message, entry.calibration, tree)
-
-    def _static_transforms(self) -> tuple[TransformTree, list[str]]:
-        """Also the topics of those that move."""
-        tree = TransformTree()
-        names = [name for name, kind in self.bag.types.items() if kind == "tf2_msgs/msg/TFMessage"]
-        for _, message in self.bag.messages([name for name in names if name.endswith("tf_static")]):
-            if not isinstance(message, InputError):
-                tree.add(message, static=True)
-        return tree, [name for name in names if name.rpartition("/")[2] == "tf"]
 
 
 def _recalibrate(waiting: deque[_Waiting], stream: _Stream) -> None:

@@ -8,22 +8,24 @@ from pathlib import Path
 
 import numpy as np
 
-from depth_ped_detector.cameras import base_topic, is_by_product, is_rectified, looks_like_depth, looks_like_intensity
+from depth_ped_detector.cameras import is_rectified
 from depth_ped_detector.console import say
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.geometry.camera import Intrinsics
+from depth_ped_detector.geometry.registration import Registration
 from depth_ped_detector.io.bag import Bag
-from depth_ped_detector.io.calibration import read_calibration
+from depth_ped_detector.io.calibration import matrices_of, read_calibration
 from depth_ped_detector.io.exports import TRAIN, VALIDATION
-from depth_ped_detector.io.images import decode_depth, decode_intensity, stamp_ns
+from depth_ped_detector.io.images import decode_intensity, stamp_ns
 from depth_ped_detector.io.recording import Recording
-from depth_ped_detector.io.topics import NoDepthError, Topics, find_info, find_topics, image_topics, named
+from depth_ped_detector.sensing.frame import Frame
 from depth_ped_detector.settings import Settings as DetectorSettings
 
 from ..placing.floor import MOUNT_FRAMES, steady_mount
 from ..settings import Settings
 from ..shot import Shot
 from .duplicates import Duplicates
+from .streams import choose_topics
 
 _MOUNT_SPAN = 120  # frames from the start
 
@@ -35,7 +37,7 @@ class BagInput:
         self.path, self._name, self._settings = path, name, settings
         self._intrinsics = Intrinsics.parse(settings.intrinsics) if settings.intrinsics else None
         with Bag(path, say) as bag:
-            self.topics = _choose_topics(bag, settings)
+            self.topics = choose_topics(bag, settings, self._intrinsics)
             self.validation_start = self._length = bag.counts[self.topics.depth or self.topics.intensity]
             if self.topics.depth:
                 self._recording(bag)  # refuses a bag without calibration before anything is written
@@ -78,12 +80,10 @@ class BagInput:
         mount = None
         with suppress(InputError):  # damage is reported where the frames themselves reach it
             mount = steady_mount(first)
-        for frame in self._recording(bag, notify):
-            yield (
-                None
-                if frame.problem
-                else (frame.stamp_ns, Shot(_own(frame.intensity), frame.depth, frame.camera, mount=mount))
-            )
+        recording = self._recording(bag, notify)
+        registration = recording.registrations[0]
+        for frame in recording:
+            yield None if frame.problem else (frame.stamp_ns, replace(_shot(frame, registration), mount=mount))
 
     def _pictures(self, bag: Bag) -> Iterator[tuple[int, Shot] | None]:
         topic = self.topics.intensity
@@ -97,70 +97,21 @@ class BagInput:
                 yield None
                 continue
             # An uncalibrated camera publishes zeros, and a picture is of use without them.
-            if info is not None and (info.k if hasattr(info, "k") else info.K)[0]:
+            if info is not None and matrices_of(info, "k")[0][0]:
                 camera = read_calibration(info, picture.shape[:2], is_rectified(topic))[0]
             yield stamp_ns(message), Shot(_own(picture), camera=camera)
+
+
+def _shot(frame: Frame, registration: Registration | None) -> Shot:
+    if registration is None or frame.depth.shape != registration.shapes[0]:
+        return Shot(_own(frame.intensity), frame.depth, frame.camera)
+    # Outside the picture's view, people would be labelled on black.
+    rows, columns = window = registration.common_view
+    camera = replace(frame.camera, cx=frame.camera.cx - columns.start, cy=frame.camera.cy - rows.start)
+    picture = None if frame.intensity is None else frame.intensity[window]
+    return Shot(_own(picture), _own(frame.depth[window]), camera)
 
 
 def _own(picture: np.ndarray | None) -> np.ndarray | None:
     """Without a message's padding or byte order."""
     return None if picture is None else np.ascontiguousarray(picture, picture.dtype.newbyteorder("="))
-
-
-def _choose_topics(bag: Bag, settings: Settings) -> Topics:
-    wanted = Topics(settings.depth_topic, settings.info_topic, settings.image_topic)
-    if wanted.depth != "none":
-        try:
-            return _with_registered_picture(bag, wanted, find_topics(bag, wanted))
-        except NoDepthError:
-            pass
-    pictures = _picture_topics(bag)
-    if not (picture := named(bag, wanted.intensity, image_topics(bag))):
-        if not pictures:
-            raise InputError(f"no image topic in {bag.path}; its topics are: {', '.join(bag.types) or 'none'}")
-        colour = [name for name in pictures if not looks_like_intensity(name)] or pictures
-        if len({base_topic(name).rpartition("/")[0] for name in colour}) > 1:
-            raise InputError(
-                f"{bag.path} holds several cameras: add " + " or ".join(f"--image-topic {n}" for n in colour)
-            )
-        picture = colour[0]
-    if first := bag.first(picture):
-        decode_intensity(first)  # names an unknown encoding before anything is written
-    return Topics("", find_info(bag, picture, wanted.info), picture)
-
-
-def _picture_topics(bag: Bag) -> list[str]:
-    """Colour first. A colour stream of a camera that is called "depth_camera" is one too."""
-    names = [name for name in image_topics(bag) if not is_by_product(name)]
-    names = [name for name in names if not looks_like_depth(name) or _pixels(bag, name, depth=True) is None]
-    return sorted(names, key=looks_like_intensity)
-
-
-def _pixels(bag: Bag, topic: str, depth: bool) -> tuple[str, tuple[int, ...]] | None:
-    """A stream's optical frame and size: two streams that share both are on the same pixels."""
-    try:
-        message = bag.first(topic)
-        decode = decode_depth if depth else decode_intensity
-        return message and (message.header.frame_id.lstrip("/"), decode(message).shape[:2])
-    except InputError:
-        return None
-
-
-def _with_registered_picture(bag: Bag, wanted: Topics, found: Topics) -> Topics:
-    """Prefers colour with the depth that is aligned to it, where the detector would take raw depth and infrared."""
-    pictures = [found.intensity] if wanted.intensity else _picture_topics(bag)
-    others = [] if wanted.depth else [name for name in image_topics(bag) if looks_like_depth(name)]
-    depths = {name: _pixels(bag, name, depth=True) for name in [found.depth, *others]}
-    for picture in pictures:
-        pixels = _pixels(bag, picture, depth=False)
-        for depth in depths:
-            if pixels and depth != picture and depths[depth] == pixels:
-                return find_topics(bag, Topics(depth, wanted.info, picture))
-    # Naming both says that they fit, whatever their frames are called.
-    if wanted.intensity and not (wanted.depth or looks_like_intensity(found.intensity)):
-        raise InputError(
-            f"{found.intensity} is not on the pixels of {found.depth}: add --depth-topic none to use it alone"
-        )
-    if pictures and not found.intensity:
-        say(f"{pictures[0]} is not on the depth's pixels: using depth alone. --depth-topic none uses the pictures")
-    return found
