@@ -19,6 +19,7 @@ PACKAGE = "depth_ped_detector"
 TOPICS = {"depth_topic": "depth/image", "info_topic": "depth/camera_info", "intensity_topic": "intensity/image"}
 ARGUMENTS = {
     "bag": "A recording to play into the node. The launch ends with it.",
+    "intrinsics": "FX,FY,CX,CY for a recording without camera info.",
     "loop": "Whether to play the recording again and again.",
     "rviz": "Whether to start RViz.",
     "namespace": "For the node and its inputs, so that cameras can run side by side.",
@@ -41,14 +42,15 @@ def start(context: Any) -> list[Node]:
         regular_file(Path(values["model"]).expanduser())
 
     run = partial(Node, package=PACKAGE, namespace=namespace, output="screen")
-    cameras = Settings(cameras=given.get("cameras") or cameras_in(params_file)).camera_names()
+    cameras = Settings(cameras=given.get("cameras") or parameter_in(params_file, "cameras")).camera_names()
     nodes = []
     if "bag" in given:
         if any(cameras):
             raise ValueError("bag:= plays one camera: for several, use ros2 bag play --clock, and use_sim_time:=true")
         # The player publishes plain images on topics of its own, whatever the bag holds.
         remappings = [(topic, f"player/{topic}") for topic in TOPICS.values()]
-        nodes.append(run(executable="depth-ped", arguments=player_arguments(given), remappings=remappings, on_exit=end))
+        arguments = player_arguments(given, params_file)
+        nodes.append(run(executable="depth-ped", arguments=arguments, remappings=remappings, on_exit=end))
     else:
         remappings = [pair for name in TOPICS if name in given for pair in remapped(name, given[name], cameras)]
     typed = {name: ParameterValue(value, value_type=type(value)) for name, value in values.items()}
@@ -71,15 +73,15 @@ def start(context: Any) -> list[Node]:
     return nodes
 
 
-def cameras_in(params_file: Path) -> str:
-    """The file's `cameras` for this node, which decides the names of its topics."""
+def parameter_in(params_file: Path, parameter: str) -> str:
+    """The file's value for this node, as a launch argument would give it."""
     found, sections = "", [("", yaml.safe_load(params_file.read_bytes()))]
     for name, section in sections:  # it grows, since namespaces may nest
         if isinstance(section, dict):
             sections += section.items()
             if str(name).endswith(("*", PACKAGE)):
-                found = section.get("ros__parameters", {}).get("cameras", found)
-    return ",".join(found) if isinstance(found, list) else found
+                found = section.get("ros__parameters", {}).get(parameter, found)
+    return ",".join(found) if isinstance(found, list) else str(found)
 
 
 def is_on(given: dict[str, str], name: str, default: str = "false") -> bool:
@@ -94,11 +96,14 @@ def remapped(argument: str, text: str, cameras: list[str]) -> list[tuple[str, st
     return [(name, topic) for name, topic in zip(own, topics, strict=True) if topic]
 
 
-def player_arguments(given: dict[str, str]) -> list[str]:
+def player_arguments(given: dict[str, str], params_file: Path) -> list[str]:
     arguments = ["play", given["bag"]]
     arguments += ["--loop"] if is_on(given, "loop") else []
     arguments += ["--clock"] if is_on(given, "use_sim_time", default="true") else []
-    return arguments + [f"--{name.replace('_', '-')}={given[name]}" for name in TOPICS if name in given]
+    if unit := given.get("depth_unit") or parameter_in(params_file, "depth_unit"):
+        arguments += [f"--depth-unit={unit}", "--keep-unit"]
+    passed_on = [name for name in (*TOPICS, "intrinsics") if name in given]
+    return arguments + [f"--{name.replace('_', '-')}={given[name]}" for name in passed_on]
 
 
 def fail_on_error(event: Any, context: Any) -> None:

@@ -6,15 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import rclpy
 from rclpy.node import Node
 
 from ..console import progress
 from ..geometry.pose import Pose
+from ..io.datasets import DepthDataset
 from ..io.messages import Messages
-from ..io.sources import open_frames
-from ..io.topics import Topics
+from ..io.recording import Recording
 from ..sensing.frame import Frame
+from ..sensing.readings import as_millimetres
 from ..settings import DEFAULT_TRACKING_FRAME, Settings
 from .context import ros_context
 from .types import is_installed, make_message, message_class
@@ -83,9 +85,16 @@ def _links(frame: Frame) -> list[tuple[str, str, Pose]]:
     return links
 
 
-def run(source: Path, topics: Topics, loop: bool, with_clock: bool, arguments: list[str]) -> None:
+def in_unit(frame: Frame, unit: float) -> Frame:
+    """For a node whose `depth_unit` is `unit`. The depth stays as it was recorded wherever that reads the same."""
+    if frame.recorded is not None and np.array_equal(as_millimetres(frame.recorded, unit), frame.depth):
+        return frame
+    return replace(frame, recorded=frame.depth / np.float32(1000 * unit) if unit else None)
+
+
+def run(frames: Recording | DepthDataset, unit: float, loop: bool, with_clock: bool, arguments: list[str]) -> None:
     make_room_for_images()
-    with open_frames(source, Settings(), [topics]) as frames, ros_context(arguments):
+    with ros_context(arguments):
         node = rclpy.create_node("depth_ped_player")
         player = Player(node, frames.has_intensity(), with_clock)
         node.get_logger().info("Waiting for the detector")
@@ -97,7 +106,8 @@ def run(source: Path, topics: Topics, loop: bool, with_clock: bool, arguments: l
             for frame in progress(frames, "Playing", len(frames)):
                 due += min(max(frame.stamp - previous.stamp, 0), _LONGEST_PAUSE_S) if previous else 0
                 time.sleep(max(due - time.monotonic(), 0))
-                player.publish(previous := frame)
+                player.publish(in_unit(frame, unit))
+                previous = frame
             if not loop:
                 time.sleep(0.5)  # for the last frame to be delivered
                 return
