@@ -7,11 +7,12 @@ import typer
 
 from depth_ped_detector.console import command_group, run_command
 
-from . import augmentor, commands, library, node, rig, soak, training
+from . import augmentor, commands, forms, library, node, rig, soak, training
 
 app = command_group("Times the project. FASTESTDET is that project's FastestDet.onnx.")
 app.command()(library.recorded)
 app.command()(soak.soak)
+app.command()(forms.forms)
 Part = Enum("Part", {name: name for name in ("library", "commands", "node", "rig", "augmentor", "training")})  # type: ignore[misc]
 
 
