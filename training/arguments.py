@@ -10,6 +10,11 @@ from depth_ped_detector.console import say
 if TYPE_CHECKING:
     from depth_ped_detector.io.datasets import DepthDataset
 
+Datasets = Annotated[list[Path], typer.Argument(metavar="DATASET...", help="Depth data sets: COCO folders.")]
+ModelFile = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]
+Pictures = Annotated[
+    list[Path] | None, typer.Option(help="A COCO folder of photographs for HOG to learn from. May be repeated.")
+]
 Folder = Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 DeviceName = Annotated[str, typer.Option("--device", help="auto, cpu or cuda.")]
