@@ -10,6 +10,11 @@ import numpy as np
 from ..sensing.unseen import NOTHING_UNSEEN, Unseen
 from .people import People
 
+_DOUBT_SCORE = 0.1
+_CLOSE_M = 0.9  # so little of a body is in view this near that a low score doesn't rule it out
+_BODY_RADIUS_M = 0.25
+_DOUBT = "something close by may be a person, of whom too little is in view"
+
 
 @dataclass(frozen=True, eq=False)
 class Observations:
@@ -43,7 +48,18 @@ class Observations:
 
     def above(self, min_score: float) -> Observations:
         kept = slice(np.count_nonzero(self.scores >= min_score))
-        return Observations(self.boxes[kept], self.log_odds[kept], self.positions[kept], self.sizes[kept], self.unseen)
+        unseen = self.unseen_beside(kept)
+        return Observations(self.boxes[kept], self.log_odds[kept], self.positions[kept], self.sizes[kept], unseen)
+
+    def unseen_beside(self, reported: slice | list[int]) -> Unseen:
+        """What is unseen if only these rows are reported: a doubt at arm's length must not pass for nobody."""
+        is_close = self.positions[:, 2] < _CLOSE_M
+        if not is_close.any():
+            return self.unseen
+        apart = np.linalg.norm(self.positions[:, None] - self.positions[reported], axis=2)
+        is_doubt = is_close & (self.scores >= _DOUBT_SCORE) & (apart > 2 * _BODY_RADIUS_M).all(axis=1)
+        distances = (self.positions[is_doubt, 2] - _BODY_RADIUS_M).clip(0)
+        return self.unseen | Unseen(_DOUBT, self.boxes[is_doubt], distances)
 
     def with_unseen(self, more: Unseen) -> Observations:
         return replace(self, unseen=self.unseen | more) if more else self

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..detect.anchors import FAR_M
 from ..kernels.compiler import kernel
-from ..sensing.blindness import TOO_NEAR_M
+from ..sensing.blocks import TOO_NEAR_M
 from ..sensing.grid import Lens
 from ..sensing.readings import BEYOND_RANGE
 from .sight import Sight

@@ -176,8 +176,9 @@ class World:
     ) -> People:
         scores = {row: track.score_in(sight.camera) for row, track in observed.items() if track in present}
         ranked = sorted((-score, row) for row, score in scores.items() if score is not None)
+        unseen = observations.unseen_beside([row for _, row in ranked])
         if not ranked:
-            return replace(_NOBODY, blindness=observations.unseen) if observations.unseen else _NOBODY
+            return replace(_NOBODY, blindness=unseen) if unseen else _NOBODY
         rows = np.array([row for _, row in ranked])
         tracks, rotation = [present[observed[row]] for _, row in ranked], sight.pose.rotation
         covariances = np.array([track.covariance for track in tracks])
@@ -185,7 +186,7 @@ class World:
             boxes=observations.boxes[rows],
             scores=np.array([-score for score, _ in ranked]),
             positions=observations.positions[rows],
-            blindness=observations.unseen,
+            blindness=unseen,
             ids=np.array([track.id for track in tracks], int),
             velocities=np.array([track.velocity for track in tracks]) @ rotation,
             covariances=rotation.T @ covariances @ rotation,
