@@ -1,6 +1,7 @@
 """The real node in another process, over real DDS."""
 
 import itertools
+import json
 import os
 import time
 from dataclasses import replace
@@ -238,6 +239,27 @@ def test_faults_are_named_never_empty_and_heal(frame):
         await_status(node, WARN, "yuv422", keep=play())
         empty = node.step(player, fresh(frame, depth=far_wall(frame)), "obstacles")
         assert (empty.width, [field.name for field in empty.fields][:3]) == (0, ["x", "y", "z"])
+
+
+def test_an_unseen_region_is_an_obstacle_and_no_stop(frame):
+    depth = far_wall(frame)
+    depth[:, :130] = 0
+    with start() as node:
+        node.listen("poses", "obstacles", "bodies", "clearing", "stop", "/diagnostics")
+        player = node.connect(with_intensity=False)
+
+        def play():
+            return node.step(player, fresh(frame, depth=depth, intensity=None), "obstacles")
+
+        figures = await_status(node, ERROR, "hole", keep=play)
+        assert (figures["blind"], figures["broken"]) == ("True", "False")
+        ((left, top, width, height),) = json.loads(figures["unseen"])
+        assert (left, top, height) == (0, 0, 240) and 130 <= width < 160
+        points = np.frombuffer(play().data, POINT)
+        assert len(points) >= 4 and (points["x"] < 0).all()
+        node.wait(lambda: (play(), node.heard["stop"][-1].width == 0)[1], 20, "lift the stop")
+        node.wait(lambda: node.heard["clearing"] and node.heard["bodies"], 20, "clear")
+        assert not node.heard["poses"]
 
 
 def test_a_burst_is_dropped_and_counted_and_the_newest_frame_is_answered(frame):

@@ -24,6 +24,7 @@ _WALL_WIDTH = 0.3  # a narrower flank is a post or a person, in front of the hol
 _STEP_HEIGHT = 0.15  # a black floor's edge may be this uneven
 _LEAST_HEIGHT, _LEAST_AREA = 0.2, 0.035  # a head at 0.8 m
 _BORDER_SHARE = 0.2  # of a side: what registration, or a lens's rim, may leave empty
+_TOP_SHARE = 0.1  # of the height: what starts this high may go on out of view
 _TALL_SHARE = 0.6  # of a column
 Gap = tuple[int, int, int]  # its row, its first column and its end
 
@@ -65,13 +66,14 @@ def _is_a_bodys_size(
         row, column = patch[n, 0], patch[n, 1]
         foot, height = min(foot, feet[row, column]), max(height, row - patch[0, 0] + 1)
         side_blocks += at_side[row, column]
-    if len(patch) < _LEAST_AREA * fx * fy or height < _LEAST_HEIGHT * fy:
+    is_low = height < _LEAST_HEIGHT * fy and patch[0, 0] > _TOP_SHARE * rows
+    if is_low or len(patch) < _LEAST_AREA * fx * fy:
         return False
     if 2 * side_blocks > len(patch) and height < _BORDER_SHARE * rows:  # a corner past the lens's rim
         return False
     enclose(scene.depths, patch, region)
     region[DEPTH] = foot
-    shows_whole = foot > 0 and region[TOP] > 0.1 * rows
+    shows_whole = foot > 0 and region[TOP] > _TOP_SHARE * rows
     return not (shows_whole and (region[BOTTOM] - region[TOP]) / fy * foot < _LOWEST_BODY_M)
 
 
@@ -91,9 +93,11 @@ def _covered_blocks(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
                 continue
             if end > start:
                 gap, inner = (row, start, end), (row, max(start, first), min(end, last))
-                has_rim = _has_rim(scene, gap)
-                foot = 0.0 if row == lowest or has_rim else _foot(scene, inner, feet)
-                is_in_front = has_rim or _goes_on(scene, gap, in_front) or _cuts_in(scene, gap, foot, lowest)
+                if _has_rim(scene, gap):
+                    foot, is_in_front = 0.0, end - start >= _SHADOW_WIDTH * scene.focals[0]
+                else:
+                    foot = 0.0 if row == lowest else _foot(scene, inner, feet)
+                    is_in_front = _goes_on(scene, gap, in_front) or _cuts_in(scene, gap, foot, lowest)
                 feet[start:end], in_front[start:end] = foot, is_in_front
                 at_side[row, start:end] = _open_sides(depths, gap) > 0
                 _mark(scene, gap, foot, is_in_front, covered[row])
@@ -150,10 +154,9 @@ def _open_sides(depths: np.ndarray, gap: Gap) -> int:
 
 @kernel
 def _has_rim(scene: Scene, gap: Gap) -> bool:
-    """Whether a gap lies beside a near thing, and is too wide for its shadow."""
+    """Whether a gap lies beside a near thing. Then it is that thing's shadow, or its nearer part."""
     row, start, end = gap
-    is_beside = (start > 0 and scene.is_rim[row, start - 1]) or (end < len(scene.tops) and scene.is_rim[row, end])
-    return bool(is_beside and end - start >= _SHADOW_WIDTH * scene.focals[0])
+    return bool((start > 0 and scene.is_rim[row, start - 1]) or (end < len(scene.tops) and scene.is_rim[row, end]))
 
 
 @kernel
@@ -183,8 +186,10 @@ def _cuts_in(scene: Scene, gap: Gap, foot: float, lowest: int) -> bool:
         has_floor = is_floor(depths, row, flank, fy) or is_floor(depths, row, flank + 2 * way, fy)
         # With only one flank to go by, a shoulder or a shelf must not pass for floor.
         floors += has_floor and (not open_sides or is_floor(depths, row, flank + 4 * way, fy))
-        is_raised = foot == 0 and lowest - row >= _STEP_HEIGHT * fy
-        walls += is_raised and _is_wide(scene, row, flank, way) and _reaches_down(depths, row, flank + way, lowest)
+        # Near the bottom edge, the foot of a wall beside a black floor reaches down too.
+        is_judged = lowest - row >= _STEP_HEIGHT * fy or _is_notch(scene, row, (start + end) // 2, depths[row, flank])
+        is_wall = _is_wide(scene, row, flank, way) and _reaches_down(depths, row, flank + way, lowest)
+        walls += foot == 0 and is_judged and is_wall
     if floors or walls == 2:
         return True
     return bool(walls and open_sides and _count_tall(scene, gap) > _BORDER_SHARE * depths.shape[1])
