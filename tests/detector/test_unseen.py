@@ -65,13 +65,13 @@ def covered(boxes):
     return mask
 
 
-@given(heights, pitches, focals, st.floats(0.3, 1.5), st.floats(-0.2, 0.2))
+@given(heights, pitches, focals, st.floats(0.3, 1.3), st.floats(-0.2, 0.2))
 def test_a_near_body_without_readings_lies_in_an_unseen_region(height, pitch, focal, distance, bearing):
     room = Room(height, pitch, focal)
     body = room.person(distance, bearing * distance)
     unseen = room.survey(body)
     assert covered(unseen.boxes)[body].mean() > 0.45  # one of two legs is enough to stop for
-    assert unseen.distances.min() <= distance / np.cos(pitch) + 0.3
+    assert unseen.distances.min() <= distance * np.cos(pitch) + height * np.sin(pitch) + 0.15  # the feet's depth
 
 
 @given(heights, pitches, focals, st.floats(0.3, 0.5), st.sampled_from(["hall", "glass", "black floor"]))

@@ -10,7 +10,7 @@ import numpy as np
 from ..sensing.unseen import NOTHING_UNSEEN, Unseen
 from .people import People
 
-_DOUBT_SCORE = 0.1
+_DOUBT_SCORE = 0.3  # the lowest tenth that flags under 2 % of simulated frames of near clutter
 _CLOSE_M = 0.9  # so little of a body is in view this near that a low score doesn't rule it out
 _BODY_RADIUS_M = 0.25
 _DOUBT = "something close by may be a person, of whom too little is in view"

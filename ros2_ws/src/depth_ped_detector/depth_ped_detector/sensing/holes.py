@@ -10,8 +10,9 @@ from ..kernels.compiler import kernel
 from .blocks import OUT_OF_VIEW, depth_at
 from .regions import BOTTOM, FIELDS, LEFT, RIGHT
 
-_TRUNK_WIDTH = 0.55  # as a tangent: 0.28 m at 0.5 m, where most cameras start to measure
+_TRUNK_WIDTH, _LEG_WIDTH = 0.55, 0.2  # as tangents, at 0.5 m, where most cameras start to measure
 _OPEN_SHARE = 0.88  # of a column: a hole as tall as this spans the view
+_MOSTLY = 0.7  # of the columns
 _SHORTEST_COLUMN = 0.4  # of the longest: the corners of a rolled image are too short to judge
 
 
@@ -55,7 +56,12 @@ def _has_support(depths: np.ndarray, row: int, column: int) -> bool:
 def open_spans(shares: np.ndarray, rows: int, fx: float) -> np.ndarray:
     """Regions without readings from bottom to top, which could hide a whole body though no outline shows it."""
     regions, count, start = np.zeros((len(shares), FIELDS)), 0, 0
-    least = min(_TRUNK_WIDTH * fx, len(shares) / 2)  # a narrow view never shows a whole trunk that near
+    open_columns = 0
+    for share in shares:
+        open_columns += share >= _OPEN_SHARE
+    # Where that is most of the view, the little that shows may be seen between two legs.
+    least = (_LEG_WIDTH if open_columns > _MOSTLY * len(shares) else _TRUNK_WIDTH) * fx
+    least = min(least, len(shares) / 2)  # a narrow view never shows that much
     for end in range(len(shares) + 1):
         if end < len(shares) and shares[end] >= _OPEN_SHARE:
             continue

@@ -141,8 +141,10 @@ def _foot(scene: Scene, gap: Gap, feet: np.ndarray) -> float:
             return 0.0
         if below == HOLE:
             foot = min(foot, feet[column])
-        elif below < _NEAR_M and is_level(scene.depths, row + 1, column, scene.focals[1]):
-            foot = min(foot, below)
+        elif below < _NEAR_M:
+            is_lowest = depth_at(scene.depths, row + 2, column) <= 0  # one block alone shows no slope
+            if is_lowest or is_level(scene.depths, row + 1, column, scene.focals[1]):
+                foot = min(foot, below)
     return foot
 
 
