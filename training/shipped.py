@@ -14,13 +14,13 @@ from .simulation.stills import Recipe, simulate
 
 RECORDED = ("people-train", "silhouettes", "empty-train")
 SIMULATED = (
-    Recipe(48_000, seed=1, intensity_share=0.2),
-    Recipe(3200, seed=2, intensity_share=0.2, scenes="crowded"),
-    Recipe(3200, seed=3, intensity_share=0.2, scenes="near"),
-    Recipe(3200, seed=5, intensity_share=0.2, mount="floor-facing"),
+    Recipe(24_000, seed=1, intensity_share=0.2),
+    Recipe(1600, seed=2, intensity_share=0.2, scenes="crowded"),
+    Recipe(2400, seed=3, intensity_share=0.2, scenes="near"),
+    Recipe(1600, seed=5, intensity_share=0.2, mount="floor-facing"),
 )
-IN_RECORDED_ROOMS = Recipe(11_200, seed=4, intensity_share=0.2, room_share=1)
-EPOCHS, RECORDED_EPOCHS = 16, 10
+IN_RECORDED_ROOMS = Recipe(4800, seed=4, intensity_share=0.2, room_share=1)
+EPOCHS, RECORDED_EPOCHS = 5, 3
 SEED = 0
 
 

@@ -24,8 +24,8 @@ from .patches import collect_close_ups, collect_patches
 from .svms import fit_svms, without_svms
 
 EPOCHS = 3.0
-_REFINER_EPOCHS = 3.0  # times as many, of far fewer patches
-_GATE_FRAMES, _HELD_OUT_FRAMES = 50_000, 12_000
+_REFINER_EPOCHS = 2.0  # times as many, of far fewer patches
+_GATE_FRAMES, _HELD_OUT_FRAMES = 30_000, 12_000
 _RECORDED_COPIES, _SIMULATED_COPIES = 24, 2  # recorded frames are few, and worth more
 _LATER_PACE, _EARLIER_PRIORITY = 0.4, 0.3  # of a further round, and in it of the earlier rounds' patches
 

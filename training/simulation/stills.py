@@ -89,7 +89,7 @@ def _write_batch(recipe: Recipe, folder: Path, first: int) -> list[Record]:
             sensor = sensor.worn(rng)
         depth = sensor.measure(canvas, rng)
         if rng.random() < 0.4:  # registration to a colour camera leaves empty borders
-            top, bottom, left, right = (rng.random(4) ** 2 * 0.08 * depth.shape[1]).astype(int)
+            top, bottom, left, right = (rng.random(4) ** 2 * 0.08 * np.repeat(depth.shape, 2)).astype(int)
             canvas.owner[:top] = canvas.owner[:, :left] = depth[:top] = depth[:, :left] = 0
             for image in (canvas.owner, depth):
                 image[len(image) - bottom // 3 :] = image[:, image.shape[1] - right :] = 0
