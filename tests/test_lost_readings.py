@@ -12,6 +12,7 @@ from depth_ped_detector.sensing.unseen import Unseen
 from depth_ped_detector.settings import Settings
 from ped_training.evaluation.scores import Outcome
 from ped_training.evaluation.stress import DAMAGES, count, publish
+from ped_training.experiments.parts import score_parts
 from ped_training.simulation.stills import Recipe, simulate
 
 DEPTH_ALONE = Settings(use_intensity=False, camera_height=1.0)
@@ -66,3 +67,9 @@ def test_a_miss_is_flagged_only_where_an_unseen_region_covers_it():
     people = People(np.array([[0.0, 0, 10, 20], [200, 0, 10, 20]]), np.array([0.9, 0.9]), np.ones((2, 3)), unseen)
     counts = count([Outcome(None, labels, people), Outcome(None, [], People.nobody(unseen))])
     assert [counts[name] for name in ("found", "flagged", "silent", "false_alarms", "empty_unseen")] == [1, 1, 2, 1, 1]
+
+
+def test_the_ablation_scores_each_part_on_its_own(plain, detector):
+    figures = score_parts(plain[:6], detector.model)
+    assert figures["networks + HDD + HOG"]["AP50"] > 0.9
+    assert len({row["AP50, damaged"] for row in figures.values()}) > 1

@@ -75,7 +75,7 @@ def test_the_papers_experiments_run_and_learn(simulated, tmp_path):
 
 def test_bad_input_gets_one_line(simulated, tmp_path):
     assert_one_line_error(command("ped-train", "simulate", "-o", simulated / "test"), "not empty")
-    assert_one_line_error(command("ped-train", "svm", tmp_path, "-o", tmp_path / "m.npz"), "annotations.json")
+    assert_one_line_error(command("ped-train", "svm", tmp_path, "-o", tmp_path / "m.npz"), "not a COCO data set")
     assert_one_line_error(
         command("ped-train", "paper", "--train", simulated / "test", "--test", simulated / "test"), "share frames"
     )

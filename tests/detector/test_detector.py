@@ -52,7 +52,9 @@ def test_intensity_never_removes_anybody(detector, clip, condition):
 
 def test_a_person_behind_another_survives_and_a_duplicate_does_not():
     bodies = np.array([[0, 0, 50, 150, 2.0], [2, 1, 52, 150, 2.1], [5, 0, 50, 140, 3.0]])
-    assert merge(bodies, np.array([0.9, 0.8, 0.7]), 0.5)[0].tolist() == [0, 2]
+    assert merge(bodies, np.array([0.9, 0.8, 0.7]), 0.5, np.zeros(3))[0].tolist() == [0, 2]
+    # Without readings, a body's depth is only a guess.
+    assert merge(bodies, np.array([0.9, 0.8, 0.7]), 0.5, np.ones(3))[0].tolist() == [0]
 
 
 def wall():

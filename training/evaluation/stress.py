@@ -55,14 +55,20 @@ def score_stress(frames: Sequence[DepthDataset], settings: Settings) -> dict[str
     return rows
 
 
+def damaged(source: DepthDataset, kind: Damage | None) -> Frame:
+    """Its only frame. The same frame always gets the same damage."""
+    frame, labels = source.frame(0), source.people[source.images[0]["id"]]
+    if kind is None:
+        return frame
+    bodies = [damage.labelled_mask(label, frame.depth) for label in labels if not label.get("iscrowd")]
+    lost = kind(frame, bodies, np.random.default_rng(int(frame.depth[::8, ::8].sum())))
+    return replace(frame, depth=np.where(lost, np.uint16(0), frame.depth))
+
+
 def publish(frames: Sequence[DepthDataset], settings: Settings, kind: Damage | None = None) -> list[Outcome]:
     pipeline, outcomes = Pipeline(settings), []
     for source in frames:
-        frame, labels = source.frame(0), source.people[source.images[0]["id"]]
-        if kind:
-            bodies = [damage.labelled_mask(label, frame.depth) for label in labels if not label.get("iscrowd")]
-            lost = kind(frame, bodies, np.random.default_rng(int(frame.depth[::8, ::8].sum())))
-            frame = replace(frame, depth=np.where(lost, np.uint16(0), frame.depth))
+        frame, labels = damaged(source, kind), source.people[source.images[0]["id"]]
         if source.images[0].get("simulated"):  # each is another scene
             pipeline.reset()
         outcomes.append(Outcome(source, labels, pipeline.process(frame).people))

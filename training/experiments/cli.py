@@ -8,10 +8,11 @@ from typing import Annotated
 import typer
 
 from depth_ped_detector.console import command_group
+from depth_ped_detector.settings import HELP, Settings
 
-from ..arguments import DeviceName, Folder, open_datasets
+from ..arguments import Datasets, DeviceName, Folder, open_datasets
 
-app = command_group("Measure what augmenting is worth.")
+app = command_group("Measure what augmenting, and each part of a detector, is worth.")
 
 
 @app.command()
@@ -62,3 +63,14 @@ def site(
         for trial in chain(real, simulated_sites(sites, Path(scratch)) if sites else []):
             for place, counts in run_site(trial, others, output, Device.named(device)).items():
                 print(f"{trial[0]}, on {place}: {describe_change(**counts)}", flush=True)
+
+
+@app.command()
+def parts(datasets: Datasets, model: Annotated[str, typer.Option(help=HELP["model"])] = Settings.model) -> None:
+    """What the networks, HDD and HOG each add, on frames as they are and with readings lost."""
+    from depth_ped_detector.detect.model import Model
+
+    from .parts import score_parts
+
+    for name, figures in score_parts(open_datasets(datasets), Model.load(model)).items():
+        print(f"{name:21}" + "; ".join(f"{figure} {value:.3f}" for figure, value in figures.items()))

@@ -6,6 +6,7 @@ from ..geometry.camera import Intrinsics
 from ..kernels.compiler import kernel
 from ..sensing.grid import Grid
 from .anchors import COLUMN, DEPTH, ROW
+from .holes import hole_shares
 from .network import BODY_DEPTH, EDGES, LOGIT
 
 BODY_BAND_M = 0.35  # readings this near to a body's depth, inside its box, are the body's own
@@ -21,9 +22,9 @@ def draw_boxes(anchors: np.ndarray, outputs: np.ndarray, camera: Intrinsics, sha
     return _draw_boxes(anchors, outputs, camera.fx, camera.fy, shape[1], shape[0])
 
 
-def distinct(bodies: np.ndarray, logits: np.ndarray, floor: float) -> tuple[np.ndarray, np.ndarray]:
+def distinct(grid: Grid, bodies: np.ndarray, logits: np.ndarray, floor: float) -> tuple[np.ndarray, np.ndarray]:
     """The best row of each person, the surest first, and their bodies."""
-    return merge(bodies, chances(logits.astype(float)), floor)
+    return merge(bodies, chances(logits.astype(float)), floor, hole_shares(grid, bodies))
 
 
 def locate(grid: Grid, bodies: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -77,10 +78,11 @@ def unexplained(
 
 
 @kernel
-def merge(bodies: np.ndarray, scores: np.ndarray, floor: float) -> tuple[np.ndarray, np.ndarray]:
+def merge(bodies: np.ndarray, scores: np.ndarray, floor: float, holes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The best anchor of each person, and the mean of the boxes that agree with it.
 
-    Boxes at different depths are different people, so that one person behind another survives.
+    Boxes at different depths are different people, so that one person behind another survives. `holes` is
+    each box's share without readings.
     """
     order = np.argsort(-scores)
     areas = (bodies[:, 2] - bodies[:, 0]) * (bodies[:, 3] - bodies[:, 1])
@@ -98,7 +100,8 @@ def merge(bodies: np.ndarray, scores: np.ndarray, floor: float) -> tuple[np.ndar
             nested = shared > 0.7 * min(areas[i], areas[j])
             is_level = apart < 0.35 and (overlap > 0.4 or nested)
             # A body without readings is found at several depths.
-            is_twin = overlap > 0.6 and apart < max(0.8, 0.5 * max(a[4], b[4]))
+            guesswork = 0.5 * max(a[4], b[4]) if max(holes[i], holes[j]) > 0.5 else 0.0
+            is_twin = overlap > 0.6 and apart < max(0.8, guesswork)
             if absorbed[j] or not (is_level or is_twin):
                 continue
             absorbed[j] = True

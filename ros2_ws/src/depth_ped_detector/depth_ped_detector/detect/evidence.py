@@ -27,11 +27,11 @@ class Candidates:
 def find_candidates(model: Model, view: View, anchors: np.ndarray, floor: float = bodies.HOPELESS) -> Candidates:
     """With the networks' evidence alone. `floor` is the least chance that they must give a candidate."""
     verified = cascade.run(model.gate, model.screen, model.verifier, view, anchors)
-    rows, found = bodies.distinct(verified.bodies, verified.logits, floor)
+    rows, found = bodies.distinct(view.grid, verified.bodies, verified.logits, floor)
     verdicts = verified.logits[rows]
     if model.refiner:
         found, verdicts = cascade.refine(model.refiner, view, found, verdicts)
-        kept, found = bodies.distinct(found, verdicts, floor)
+        kept, found = bodies.distinct(view.grid, found, verdicts, floor)
         rows, verdicts = rows[kept], verdicts[kept]
     evidence = np.zeros((len(found), len(EVIDENCE)))
     evidence[:, REFINER] = verdicts

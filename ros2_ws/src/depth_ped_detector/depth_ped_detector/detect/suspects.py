@@ -6,6 +6,7 @@ from ..sensing.frame import Frame
 from ..sensing.view import View
 from . import bodies, features
 from .cascade import MAX_SCREENED, anchors_for, pass_gate
+from .holes import hole_shares
 from .model import Model
 from .network import LOGIT
 from .people import People
@@ -31,7 +32,8 @@ def suspects(model: Model, frame: Frame, people: People) -> tuple[np.ndarray, np
     corners = np.hstack([people.boxes[:, :2], people.boxes[:, :2] + people.boxes[:, 2:]])
     known = np.column_stack([corners, surface_depths(people.positions)])
     ranks = np.concatenate([np.full(len(known), _ABOVE_ALL), scores])
-    rows, merged = bodies.merge(np.vstack([known, found]), ranks, 0.0)
+    found = np.vstack([known, found])
+    rows, merged = bodies.merge(found, ranks, 0.0, hole_shares(view.grid, found))
     merged, rows = merged[rows >= len(known)], rows[rows >= len(known)]
     return np.hstack([merged[:, :2], merged[:, 2:4] - merged[:, :2]]), ranks[rows]
 
