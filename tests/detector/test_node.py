@@ -53,6 +53,16 @@ def places(message):
     return [(pose.position.x, pose.position.y, pose.position.z) for pose in message.poses]
 
 
+def read_points(cloud, names):
+    """By the message's own fields, as a stranger's node would."""
+    fields = {field.name: field for field in cloud.fields}
+    kinds = {name: {6: "<u4", 7: "<f4"}[fields[name].datatype] for name in names}
+    columns = [
+        np.ndarray(cloud.width, kinds[name], cloud.data, fields[name].offset, cloud.point_step) for name in names
+    ]
+    return np.column_stack(columns)
+
+
 def await_status(node, level, *words, keep=lambda: None):
     """Waits for a new diagnostic like this, calling `keep` meanwhile. Returns its figures."""
     heard = node.heard["/diagnostics"]
@@ -95,7 +105,7 @@ def test_the_node_gives_the_commands_people_with_the_frames_stamps(tmp_path, cli
     frames = [replace(frame, pose=None) for frame in clip]
     lines = detect(write_bag(tmp_path / "bag", frames))
     with start() as node:
-        node.listen("obstacles", "markers", "debug_image", "poses")
+        node.listen("obstacles", "tracks", "predictions", "markers", "debug_image", "poses")
         player = node.connect(with_intensity=True)
         for frame, line in zip(frames, lines, strict=True):
             poses = node.step(player, frame, "poses")
@@ -110,13 +120,19 @@ def test_the_node_gives_the_commands_people_with_the_frames_stamps(tmp_path, cli
                 size = np.array([marker.scale.x, marker.scale.z]) * frame.camera.fx / marker.pose.position.z
                 np.testing.assert_allclose(size, person["box"][2:], atol=0.06)
         node.wait(
-            lambda: len(node.heard["obstacles"]) == len(node.heard["debug_image"]) == len(frames),
+            lambda: all(
+                len(node.heard[name]) == len(frames) for name in ("obstacles", "predictions", "tracks", "debug_image")
+            ),
             20,
             "publish for every frame",
         )
         points = np.frombuffer(node.heard["obstacles"][12].data, POINT)
         for person in lines[12]["people"]:
             np.testing.assert_allclose(points[points["id"] == person["id"]]["vx"], person["velocity"][0], atol=6e-4)
+        tracks = read_points(node.heard["tracks"][12], ["id", "x", "y", "z"]).tolist()
+        listed = sorted((person["id"], *person["position"]) for person in lines[12]["people"] + lines[12]["hidden"])
+        np.testing.assert_allclose(sorted(tracks), listed, atol=6e-4)
+        assert read_points(node.heard["predictions"][12], ["t"]).max() == 2
         assert node.interrupt() == 0
         assert "Traceback" not in node.log()
 

@@ -60,6 +60,7 @@ class _Scored:
     identities: Identities = field(default_factory=Identities)
     position_errors: list[float] = field(default_factory=list)
     speed_errors: list[float] = field(default_factory=list)
+    prediction_errors: list[float] = field(default_factory=list)
     waits: list[float] = field(default_factory=list)  # from a person's first label to their first report, or last label
 
 
@@ -72,7 +73,8 @@ def _score_clip(settings: Settings, seed: int, with_walkers: bool, index: int) -
     reported_at: dict[int, float] = {}
     last_labelled_at: dict[int, float] = {}
     for frame, labels in clip.frames(RATE_HZ, rng):
-        people = pipeline.process(frame).people
+        report = pipeline.process(frame)
+        people = report.people
         assert people.ids is not None and people.velocities is not None and frame.pose is not None
         ages.update(people.ids.tolist())
         for label in labels:
@@ -84,8 +86,10 @@ def _score_clip(settings: Settings, seed: int, with_walkers: bool, index: int) -
             if label["position"][2] <= 5:
                 scored.position_errors.append(math.dist(people.positions[row], label["position"]))
             if with_walkers and ages[int(people.ids[row])] > _SETTLED_FRAMES:
-                speed = np.hypot(*(frame.pose.rotation @ people.velocities[row])[:2])
-                scored.speed_errors.append(abs(speed - np.hypot(*clip.walkers[label["track_id"] - 1].velocity)))
+                track, velocity = report.detected[row], clip.walkers[label["track_id"] - 1].velocity
+                scored.speed_errors.append(abs(np.hypot(*track.velocity[:2]) - np.hypot(*velocity)))
+                later = frame.pose.apply(np.array(label["position"]))[:2] + velocity
+                scored.prediction_errors.append(math.dist(track.predicted(np.ones(1))[0, :2], later))
     scored.waits = [(last_labelled_at | reported_at)[person] - stamp for person, stamp in labelled_at.items()]
     return scored
 
@@ -103,10 +107,13 @@ def _count_false_tracks(settings: Settings, seed: int, index: int) -> tuple[int,
 
 def score_crossings(settings: Settings, count: int, seed: int) -> dict[str, float]:
     clips = list(run_jobs(partial(_score_clip, settings, seed, True), range(count), "Crossings"))
+    prediction_errors = np.concatenate([clip.prediction_errors for clip in clips])
     return {
         "IDF1": Identities.joint_idf1([clip.identities for clip in clips]),
         "mean position error within 5 m (m)": float(np.mean([e for clip in clips for e in clip.position_errors])),
         "mean speed error (m/s)": float(np.mean([error for clip in clips for error in clip.speed_errors])),
+        "mean error of the place 1 s ahead (m)": float(prediction_errors.mean()),
+        "its 95th percentile (m)": float(np.quantile(prediction_errors, 0.95)),
         "mean time to a first report (s)": float(np.mean([wait for clip in clips for wait in clip.waits])),
     }
 

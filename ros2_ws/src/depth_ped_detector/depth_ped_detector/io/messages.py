@@ -15,28 +15,26 @@ from ..sensing.frame import Frame
 from ..world.barriers import Barrier
 from ..world.tracked import Tracked
 from .drawing import draw_report
+from .forecasts import PREDICTED_POINT, TRACK_POINT, predicted_points, track_points
 from .obstacles import POINT, barrier_points, body_points, clearing_points, obstacle_points
 
 OK, WARN, ERROR = 0, 1, 2
 _UINT32, _FLOAT32 = 6, 7  # PointField's data types
 _CYLINDER, _CUBE_LIST, _TEXT, _DELETE_ALL = 3, 6, 9, 3  # Marker's types and action
 _MOST_CUBES = 200  # of one marker: each is a message to build
-_HEADING_VARIANCE = np.pi**2 / 3  # a heading is only the way that somebody moves, so any is as likely
 _IMAGE_ENCODINGS = {("u1", 2): "mono8", ("u2", 2): "mono16", ("u1", 3): "bgr8"}
 
 
 class Messages:
     def __init__(self, make: Callable[..., Any]) -> None:
         self.make = make
-        self._point_fields = [
-            make(
-                "sensor_msgs/PointField",
-                name=name,
-                offset=4 * i,
-                datatype=_UINT32 if name == "id" else _FLOAT32,
-                count=1,
-            )
-            for i, name in enumerate(POINT.names or ())
+        self._point_fields = {kind: self._fields(kind) for kind in (POINT, TRACK_POINT, PREDICTED_POINT)}
+
+    def _fields(self, point: np.dtype) -> list[Any]:
+        field = partial(self.make, "sensor_msgs/PointField", count=1)
+        return [
+            field(name=name, offset=4 * index, datatype=_UINT32 if name == "id" else _FLOAT32)
+            for index, name in enumerate(point.names or ())
         ]
 
     def header(self, stamp_ns: int, frame_id: str) -> Any:
@@ -53,9 +51,8 @@ class Messages:
         return self.make(f"geometry_msgs/{kind}", **dict(zip("xyzw", map(float, values), strict=False)))
 
     def _pose(self, report: Report, track: Tracked, lift: float = 0.0) -> Any:
-        """Upright, and facing the way that they move."""
-        vx, vy, _ = track.velocity
-        heading = Pose.on_floor(0, 0, np.arctan2(vy, vx) if np.hypot(vx, vy) > 0.2 else 0)
+        """Upright, and facing the way that they walk, or last walked."""
+        heading = Pose.on_floor(0, 0, np.arctan2(track.heading[1], track.heading[0]))
         pose = report.world_to_output @ Pose(heading.rotation, track.position + np.array([0, 0, lift]))
         position, orientation = self._vector("Point", pose.translation), self._vector("Quaternion", pose.quaternion())
         return self.make("geometry_msgs/Pose", position=position, orientation=orientation)
@@ -65,11 +62,11 @@ class Messages:
         return self.make("geometry_msgs/PoseArray", header=self._header(report), poses=poses)
 
     def cloud(self, header: Any, points: np.ndarray) -> Any:
-        layout = {"height": 1, "width": len(points), "point_step": POINT.itemsize, "row_step": points.nbytes}
+        layout = {"height": 1, "width": len(points), "point_step": points.itemsize, "row_step": points.nbytes}
         return self.make(
             "sensor_msgs/PointCloud2",
             header=header,
-            fields=self._point_fields,
+            fields=self._point_fields[points.dtype],
             data=points.tobytes(),
             is_dense=True,
             **layout,
@@ -80,6 +77,22 @@ class Messages:
 
     def bodies(self, report: Report) -> Any:
         return self.cloud(self._header(report), body_points(report))
+
+    def tracks(self, report: Report) -> Any:
+        return self.cloud(self._header(report), track_points(report))
+
+    def predictions(self, report: Report) -> Any:
+        return self.cloud(self._header(report), predicted_points(report))
+
+    def people(self, report: Report) -> Any:
+        people = []
+        for track in (track.moved(report.world_to_output) for track in report.tracks):
+            motion = {
+                "position": self._vector("Point", track.position),
+                "velocity": self._vector("Point", track.velocity),
+            }
+            people.append(self.make("people_msgs/Person", name=str(track.id), reliability=float(track.score), **motion))
+        return self.make("people_msgs/People", header=self._header(report), people=people)
 
     def clearing(self, report: Report) -> Any:
         # In the camera's own frame, where Nav2 starts the rays.
@@ -126,7 +139,7 @@ class Messages:
 
     def _detection(self, kind: str, report: Report, track: Tracked, box: Any) -> Any:
         hypothesis = self.make("vision_msgs/ObjectHypothesis", class_id="person", score=float(track.score))
-        covariance = np.diag([0, 0, 0, 0, 0, _HEADING_VARIANCE])
+        covariance = np.diag([0, 0, 0, 0, 0, track.heading_variance])
         turn = np.kron(np.eye(2), report.world_to_output.rotation)
         covariance[:3, :3] = track.covariance
         located = self.make(
@@ -243,6 +256,8 @@ def is_withheld(output: str, report: Report) -> bool:
     # Beside an unseen region the robot may still move, and needs these. The region is among the obstacles.
     if output == "clearing":
         return people.is_broken
-    if output == "bodies":
+    if output in ("bodies", "predictions"):
         return people.is_broken and not report.tracks
+    if output in ("tracks", "people"):
+        return not report.tracks
     return not len(people if output == "detections_2d" else report.detected)

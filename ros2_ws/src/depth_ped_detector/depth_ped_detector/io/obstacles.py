@@ -5,7 +5,13 @@ import numpy as np
 from ..report import Report
 from ..world.barriers import Barrier
 
-POINT = np.dtype([(name, "<u4" if name == "id" else "<f4") for name in ("x", "y", "z", "id", "vx", "vy", "vz")])
+
+def point_type(*fields: str) -> np.dtype:
+    """A position and an id, then these floats."""
+    return np.dtype([(name, "<u4" if name == "id" else "<f4") for name in ("x", "y", "z", "id", *fields)])
+
+
+POINT = point_type("vx", "vy", "vz")
 MIN_RADIUS_M, LYING_RADIUS_M = 0.25, 0.9
 CLEARING_RANGE_M = 10.0
 _LEVEL_STEP_M = 0.15  # puts three rings between the collision monitor's 0.05 and 0.5 m
@@ -13,8 +19,8 @@ _ABOVE_FLOOR_M, _SHORTEST_M, _TALLEST_M = 0.1, 0.5, 1.9
 _UNSURE_REACH_M, _UNKNOWN_REACH_M = 1.0, 1.7  # below a centre, where the floor may be lower than it seems
 
 
-_RING = np.array([(np.cos(angle), np.sin(angle), 0) for angle in np.radians(range(0, 360, 15))])
-_WIDE_RING = np.vstack([_RING, np.zeros(3)])  # with its axis
+RING = np.array([(np.cos(angle), np.sin(angle), 0) for angle in np.radians(range(0, 360, 15))])
+_WIDE_RING = np.vstack([RING, np.zeros(3)])  # with its axis
 # A square, with points closer than a 5 cm cell: rays to a circle would skip some cells.
 _SIDE = np.arange(-CLEARING_RANGE_M, CLEARING_RANGE_M, 0.04)
 _HORIZON = np.array([p for t in _SIDE for s in (-CLEARING_RANGE_M, CLEARING_RANGE_M) for p in ((t, s, 0), (s, t, 0))])
@@ -38,15 +44,19 @@ def body_points(report: Report) -> np.ndarray:
     return np.concatenate(clouds)
 
 
-def _cylinder(centre: np.ndarray, slack: float, size: np.ndarray, report: Report) -> np.ndarray:
-    (x, y, z), (width, height) = centre, size
-    lowest = _lowest(z, report)
-    heights = np.arange(lowest, min(z + max(height / 2, 0.4), lowest + 6), _LEVEL_STEP_M)
+def body_radius(centre: np.ndarray, size: np.ndarray, report: Report) -> float:
+    width, height = size
     # Legs alone are as low as a body that lies, but they are taller than they are wide.
-    is_lying = report.floor is not None and z - report.floor < 0.3 and height < min(1.2, 1.5 * width)
-    radius = LYING_RADIUS_M if is_lying else min(max(width / 2, MIN_RADIUS_M), LYING_RADIUS_M)
-    radius += slack
-    ring = (_WIDE_RING if radius > 0.35 else _RING[::2]) * radius + (x, y, 0)
+    is_lying = report.floor is not None and centre[2] - report.floor < 0.3 and height < min(1.2, 1.5 * width)
+    return LYING_RADIUS_M if is_lying else float(min(max(width / 2, MIN_RADIUS_M), LYING_RADIUS_M))
+
+
+def _cylinder(centre: np.ndarray, slack: float, size: np.ndarray, report: Report) -> np.ndarray:
+    x, y, z = centre
+    lowest = _lowest(z, report)
+    heights = np.arange(lowest, min(z + max(size[1] / 2, 0.4), lowest + 6), _LEVEL_STEP_M)
+    radius = body_radius(centre, size, report) + slack
+    ring = (_WIDE_RING if radius > 0.35 else RING[::2]) * radius + (x, y, 0)
     return np.asarray(ring + heights[:, None, None] * (0, 0, 1)).reshape(-1, 3)
 
 

@@ -1,5 +1,7 @@
 """A constant-velocity Kalman filter."""
 
+import math
+
 import numpy as np
 
 from ..geometry.pose import Pose
@@ -9,6 +11,7 @@ from ..kernels.compiler import kernel
 _ACCELERATION_NOISE = (0.35, 0.35, 0.05)  # m²/s³
 _FIRST_COVARIANCE = np.diag([3.0, 3.0, 3.0, 1.2, 1.2, 0.4]) ** 2
 _HEIGHT_SIGMA_M = 0.12
+SLOWEST_WALK = 0.3  # m/s
 _RANGE_NOISE = 0.002  # metres at 1 m. It grows with the square of the range
 
 
@@ -18,13 +21,23 @@ class Motion:
         self._state, self._covariance = np.zeros(6), _FIRST_COVARIANCE.copy()
         # Views, which change with every step.
         self.position, self.velocity = self._state[:3], self._state[3:]
-        self.position_covariance = self._covariance[:3, :3]
+        self.position_covariance, self.velocity_covariance = self._covariance[:3, :3], self._covariance[3:, 3:]
         self.position[:] = position
         self.correct(position, camera, sigma)
 
     @property
     def floor_variance(self) -> float:
         return float(self._covariance[0, 0] + self._covariance[1, 1]) / 2
+
+    @property
+    def speed_variance(self) -> float:
+        return float(self._covariance[3, 3] + self._covariance[4, 4]) / 2
+
+    @property
+    def walking_speed(self) -> float:
+        """0 for a speed that is too low, or too unsure, to be a walk."""
+        speed = math.hypot(*self.velocity[:2].tolist())
+        return speed if speed > SLOWEST_WALK and speed**2 > self.speed_variance else 0.0
 
     def predict(self, seconds: float) -> None:
         _predict(self._state, self._covariance, seconds)

@@ -7,10 +7,11 @@ import numpy as np
 
 from ..geometry.pose import Pose
 from .looking import Seen, look_at
+from .motion import SLOWEST_WALK
 from .sight import Sight
 
 NEAR_M = 2.0
-_STEP_M, _LONGEST_WALK_S, _SLOWEST_WALK = 0.3, 4.0, 0.3
+_STEP_M, _LONGEST_WALK_S = 0.3, 4.0
 _HURRY = 1.3  # they may be faster than they seemed
 _STRAYING = 0.1  # metres for each metre walked unseen
 _BLINDING_M = 1.0
@@ -38,7 +39,7 @@ class Places:
         if math.dist(position[:2], glimpsed[:2]) > _STEP_M / 2:
             self.open.insert(0, Place(glimpsed, time))
         self._velocity = velocity * (1, 1, 0)
-        self._was_walking = self.is_walking = math.hypot(*velocity[:2]) > _SLOWEST_WALK
+        self._was_walking = self.is_walking = math.hypot(*velocity[:2]) > SLOWEST_WALK
         self._steps = 0
 
     def update(self, sight: Sight, time: float, height: float, stature: float) -> None:

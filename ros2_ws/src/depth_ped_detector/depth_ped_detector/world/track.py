@@ -7,6 +7,7 @@ import numpy as np
 
 from ..geometry.pose import Pose
 from .evidence import MISSED_LOG_ODDS, added, enough
+from .heading import Heading
 from .looking import Seen
 from .measurement import Measurement
 from .motion import Motion
@@ -41,6 +42,7 @@ class Track:
         self._scores: dict[int, float] = {}  # from those that recognise a person
         self._hold_s, self._counted_at = _FIRST_HOLD_S, time
         self._moving_frames = 0
+        self._heading = Heading()
         self._stature = float(first.size[1])
         self._pace = np.zeros(3)  # the velocity over the last few steps, which foretells more than the present one
         self._corrections, self._corrected_at = 0, time
@@ -58,6 +60,7 @@ class Track:
         elif is_settled and math.dist(position[:2], motion.position[:2]) < _BODY_M:
             return
         motion.correct(position, sight.pose.translation, measurement.sigma)
+        self._heading.follow(motion, time)
         self._pace += (motion.velocity - self._pace) * (1 - math.exp(-pause / _PACE_S) if is_settled else 1)
         self._corrections = self._corrections + 1 if pause < _SIGHT_LASTS_S else 0
         self._corrected_at = time
@@ -111,6 +114,7 @@ class Track:
 
     def move(self, change: Pose) -> None:
         self.motion.move(change)
+        self._heading.move(change)
         self._pace = change.rotation @ self._pace
         position = change.apply(self.latest.position)
         self.latest = replace(self.latest, position=position, spot=position[:2].tolist())
@@ -141,7 +145,7 @@ class Track:
     def is_over(self, time: float) -> bool:
         return not self.is_present and time - self.measured_at > (MEMORY_S if self.is_reportable else _SIGHT_LASTS_S)
 
-    def snapshot(self) -> Tracked:
+    def snapshot(self, time: float) -> Tracked:
         position, velocity = self.latest.position, self.motion.velocity.copy()
         places, slacks = position[None], _NO_SLACK
         if self.places:
@@ -154,6 +158,11 @@ class Track:
             position=position,
             velocity=velocity,
             covariance=self.motion.position_covariance.copy(),
+            velocity_covariance=self.motion.velocity_covariance.copy(),
+            is_walking=self.places.is_walking if self.places else bool(self.motion.walking_speed),
+            heading=self._heading.direction,
+            heading_variance=self._heading.variance(time),
+            unseen_for=time - self.measured_at,
             size=self.latest.size,
             score=max(self._scores.values()) if self._scores else _chance(self._evidence),
             places=places,

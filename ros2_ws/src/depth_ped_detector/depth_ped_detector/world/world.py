@@ -80,7 +80,7 @@ class World:
         movers = self._movers[camera].find(sight, self._clock.now)
         observed = self._observe(measure(observations, movers, sight, threshold), sight, threshold, lag)
         self._remember(sight, set(observed.values()))
-        present = {track: track.snapshot() for track in self._tracks if track.is_present}
+        present = {track: track.snapshot(self._clock.now) for track in self._tracks if track.is_present}
         people = self._people(observations.with_unseen(self._vanished(sight)), observed, present, sight)
         self._barriers[camera] = barriers_of(people.blindness, view.frame, sight) if view and people.blindness else []
         barriers = [barrier for own in self._barriers.values() for barrier in own]
