@@ -24,10 +24,9 @@ from .patches import collect_close_ups, collect_patches
 from .svms import fit_svms, without_svms
 
 EPOCHS = 3.0
-_REFINER_EPOCHS = 2.0  # times as many, of far fewer patches
 _GATE_FRAMES, _HELD_OUT_FRAMES = 30_000, 12_000
 _RECORDED_COPIES, _SIMULATED_COPIES = 24, 2  # recorded frames are few, and worth more
-_LATER_PACE, _EARLIER_PRIORITY = 0.4, 0.3  # of a further round, and in it of the earlier rounds' patches
+_LATER_PACE, _EARLIER_PRIORITY = 0.4, 0.6  # of a further round, and in it of the earlier rounds' patches
 
 
 @dataclass
@@ -64,7 +63,7 @@ class Trainer:
 
         # Other copies, since the verifier draws better boxes on those that it has learned from.
         self._close_ups = _added(self._close_ups, collect_close_ups(second, self._gate, screen, verifier))
-        schedule = self._schedule("the refiner", epochs * _REFINER_EPOCHS)
+        schedule = self._schedule("the refiner", epochs)
         (refiner,) = fit_networks(self._networks[2:], self._close_ups, schedule)
         return without_svms(self._gate, screen, verifier, refiner)
 

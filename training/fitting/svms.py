@@ -26,10 +26,9 @@ from .examples import BACKGROUND, IGNORED, Example
 from .photographs import photographed
 
 _MIN_PEOPLE = 5
-_FRAMES = 30_000
+_LIT_FRAMES, _DARK_FRAMES = 10_000, 4000  # with intensity, and without
 _STIFFNESS = 0.01
 _PHOTOGRAPHED_NEGATIVES = 12_000
-_ALL_PROPOSALS = 0.0  # a verifier's chance: what it rejects teaches the SVMs too
 
 
 def without_svms(gate: Gate, screen: Network, verifier: Network, refiner: Network) -> Model:
@@ -44,7 +43,7 @@ def fit_svms(
     """`pictures` are photographs of people, from which the HOG half learns too."""
     lit = [entry for entry in entries if entry.dataset.has_intensity()]
     dark = [entry for entry in entries if not entry.dataset.has_intensity()]
-    windows = collect_windows(model, at_most(_FRAMES, lit, rng) + at_most(_FRAMES, dark, rng))
+    windows = collect_windows(model, at_most(_LIT_FRAMES, lit, rng) + at_most(_DARK_FRAMES, dark, rng))
     windows = {name: values[windows["view"] != IGNORED] for name, values in windows.items()}
     people, others = np.count_nonzero(windows["view"] >= 0), np.count_nonzero(windows["view"] < 0)
     if min(people, others) < _MIN_PEOPLE:
@@ -106,7 +105,7 @@ def _fit(descriptors: np.ndarray, views: np.ndarray, device: Device) -> Svm:
 
 def _pick(model: Model, example: Example) -> Arrays:
     view, grey = example.view, example.grey
-    candidates = find_candidates(model, view, example.anchors_for(model.gate), _ALL_PROPOSALS)
+    candidates = find_candidates(model, view, example.anchors_for(model.gate))
     owners, overlaps = example.owners_of(candidates.bodies)
     owners[(owners >= 0) & (overlaps < 0.5)] = IGNORED
     hdd = features.hdd(view, candidates.framing, model.gate.hole_mm).astype(np.float16)

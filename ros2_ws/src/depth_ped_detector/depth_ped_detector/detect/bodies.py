@@ -12,7 +12,6 @@ from .network import BODY_DEPTH, EDGES, LOGIT
 BODY_BAND_M = 0.35  # readings this near to a body's depth, inside its box, are the body's own
 HALF_THICKNESS_M = 0.13  # from the surface that the camera sees to the body's centre
 TRUNK_SHARE = 0.43  # how far down a body the middle of the trunk is
-HOPELESS = 0.018  # a verifier's chance
 CERTAIN = 2.5  # a verifier's logit
 _CORE_SHARE, _CORE_DEPTH_M = 0.8, 0.25  # of a box's width, and around its depth: where no neighbour can be
 
@@ -106,10 +105,9 @@ def merge(bodies: np.ndarray, scores: np.ndarray, floor: float, holes: np.ndarra
                 continue
             absorbed[j] = True
             if overlap > 0.55:
-                share = scores[j] ** 2 + 1e-30
-                weight += share
+                weight += scores[j] ** 2
                 for k in range(5):
-                    merged[count, k] += share * b[k]
+                    merged[count, k] += scores[j] ** 2 * b[k]
         for k in range(5):
             merged[count, k] /= weight
         kept[count] = i

@@ -16,7 +16,7 @@ MAX_GATED, MAX_SCREENED, MAX_VERIFIED, MAX_REFINED = 512, 160, 56, 12
 _GATE_BATCH = 64  # its descriptors fit in the processor's cache
 _FIRST_SCREENED, _SCREEN_BATCH = 24, 16
 _GATE_SPACING_M, _SCREEN_SPACING_M = 0.12, 0.3
-_CLEAR_GATE_MARGIN, _SCREEN_FLOOR, _PROMISING = 2.0, -2.3, 2.0  # logits
+_CLEAR_GATE_MARGIN, _SCREEN_FLOOR, _PROMISING = 2.0, -1.5, 2.0  # logits
 BEYOND_DOUBT = 4.0  # a verifier's logit that the refiner would hardly ever overturn
 
 

@@ -11,6 +11,8 @@ from .holes import hole_shares
 from .model import EVIDENCE, Model
 
 REFINER, VERIFIER, SCREEN, DEPTH_SVM, INTENSITY, INTENSITY_IN_HOLES, CONSTANT = range(len(EVIDENCE))
+# The least chances that are followed up. On validation frames, lower ones cost time and add no recall.
+_WORTH_REFINING, _WORTH_SCORING = 0.08, 0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,14 +26,15 @@ class Candidates:
     left_out: np.ndarray  # anchors for which the cascade had no room
 
 
-def find_candidates(model: Model, view: View, anchors: np.ndarray, floor: float = bodies.HOPELESS) -> Candidates:
-    """With the networks' evidence alone. `floor` is the least chance that they must give a candidate."""
+def find_candidates(model: Model, view: View, anchors: np.ndarray) -> Candidates:
+    """With the networks' evidence alone."""
     verified = cascade.run(model.gate, model.screen, model.verifier, view, anchors)
+    floor = _WORTH_REFINING if model.refiner else _WORTH_SCORING
     rows, found = bodies.distinct(view.grid, verified.bodies, verified.logits, floor)
     verdicts = verified.logits[rows]
     if model.refiner:
         found, verdicts = cascade.refine(model.refiner, view, found, verdicts)
-        kept, found = bodies.distinct(view.grid, found, verdicts, floor)
+        kept, found = bodies.distinct(view.grid, found, verdicts, _WORTH_SCORING)
         rows, verdicts = rows[kept], verdicts[kept]
     evidence = np.zeros((len(found), len(EVIDENCE)))
     evidence[:, REFINER] = verdicts
