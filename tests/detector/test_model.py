@@ -11,7 +11,7 @@ from depth_ped_detector.detect.model import SHIPPED, Model
 STORED = ROOT / "tests" / "stored"
 
 
-@pytest.mark.parametrize("name", ["detector-v1", "detector-v1-retrained"])
+@pytest.mark.parametrize("name", ["detector-v1", "detector-v1-retrained", "detector-v2"])
 def test_a_stored_model_gives_the_boxes_and_scores_that_it_gave_when_released(clip, name):
     detector = Detector(STORED / f"{name}.npz", min_score=0.5)
     for index, expected in json.loads((STORED / "detections.json").read_text())[name].items():

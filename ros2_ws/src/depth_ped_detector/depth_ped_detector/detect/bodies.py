@@ -6,7 +6,7 @@ from ..geometry.camera import Intrinsics
 from ..kernels.compiler import kernel
 from ..sensing.grid import Grid
 from .anchors import COLUMN, DEPTH, ROW
-from .holes import hole_shares
+from .holes import DARK_SHARE, hole_shares
 from .network import BODY_DEPTH, EDGES, LOGIT
 
 BODY_BAND_M = 0.35  # readings this near to a body's depth, inside its box, are the body's own
@@ -99,7 +99,7 @@ def merge(bodies: np.ndarray, scores: np.ndarray, floor: float, holes: np.ndarra
             nested = shared > 0.7 * min(areas[i], areas[j])
             is_level = apart < 0.35 and (overlap > 0.4 or nested)
             # A body without readings is found at several depths.
-            guesswork = 0.5 * max(a[4], b[4]) if max(holes[i], holes[j]) > 0.5 else 0.0
+            guesswork = 0.5 * max(a[4], b[4]) if max(holes[i], holes[j]) > DARK_SHARE else 0.0
             is_twin = overlap > 0.6 and apart < max(0.8, guesswork)
             if absorbed[j] or not (is_level or is_twin):
                 continue

@@ -8,6 +8,7 @@ from ..sensing.readings import BEYOND_RANGE
 from .anchors import COLUMN, DEPTH, ROW
 
 DEPTHS_M = (0.55, 0.85, 1.3, 2.0, 3.0, 4.4, 6.5)
+DARK_SHARE = 0.5  # of a body without readings, from which its depth is a guess
 DEPTH_GUESS = 1.4  # the factor by which a hole's size can mislead about its depth
 MAX_ANCHORS = 96
 

@@ -9,13 +9,15 @@ from . import bodies
 from .anchors import DEPTH
 from .cascade import anchors_for
 from .evidence import Candidates, gather_evidence
-from .holes import DEPTH_GUESS
+from .holes import DARK_SHARE, DEPTH_GUESS
 from .model import Model
 from .observations import Observations
 
 _NEAR_M = 3.0
 _BODY_M = np.array([-0.4, -0.3, 0.4, 1.7])  # left, top, right and bottom, from an anchor
-_DARK_SHARE, _DARK_SCORE = 0.7, 0.2  # of a box's middle without readings; the least score that makes it a doubt
+# A doubt: this share of a box's middle has no readings, and it has this score. Lower ones flag ordinary rooms.
+_LOST_SHARE, _DOUBT_SCORE = 0.12, 0.3
+_DOUBT = "something that may be a person has lost some of its readings, or all"
 
 
 def observe(model: Model, view: View, classifier: str = Settings.classifier) -> Observations:
@@ -24,21 +26,21 @@ def observe(model: Model, view: View, classifier: str = Settings.classifier) -> 
     if not len(candidates.bodies):
         return Observations.none(unseen)
     log_odds = candidates.evidence @ (model.svm_calibration if classifier == "svm" else model.calibration)
-    if candidates.hole_shares.max() > _DARK_SHARE:
-        unseen |= _dark_figures(view, candidates, log_odds)
+    if candidates.hole_shares.max() > _LOST_SHARE:
+        unseen |= _doubts(view, candidates, log_odds)
     order = np.argsort(-log_odds)
     boxes, positions, sizes = bodies.locate(view.grid, candidates.bodies[order])
     positions = positions @ view.upright.to_optical.rotation.T
     return Observations(view.image_boxes(boxes), log_odds[order], positions, sizes, unseen)
 
 
-def _dark_figures(view: View, candidates: Candidates, log_odds: np.ndarray) -> Unseen:
-    """Holes that look too little like a person to report, and too much to call the place free."""
+def _doubts(view: View, candidates: Candidates, log_odds: np.ndarray) -> Unseen:
+    """Bodies with holes, which look too little like a person to report, and too much to call the place free."""
     scores = bodies.chances(log_odds)
-    is_doubtful = (scores > _DARK_SCORE) & (scores < Settings.min_score)
-    figures = candidates.bodies[is_doubtful & (candidates.hole_shares > _DARK_SHARE)]
+    is_doubt = (scores > _DOUBT_SCORE) & (scores < Settings.min_score) & (candidates.hole_shares > _LOST_SHARE)
+    figures, is_dark = candidates.bodies[is_doubt], candidates.hole_shares[is_doubt] > DARK_SHARE
     boxes = np.hstack([figures[:, :2], figures[:, 2:4] - figures[:, :2]])
-    return Unseen.in_view("a hole in the depth has a person's shape", view, boxes, figures[:, 4] / DEPTH_GUESS)
+    return Unseen.in_view(_DOUBT, view, boxes, figures[:, 4] / np.where(is_dark, DEPTH_GUESS, 1))
 
 
 def _crowded_out(view: View, anchors: np.ndarray) -> Unseen:
