@@ -1,12 +1,14 @@
 """The shipped model on the development scenes. The other test scenes are scored only by hand."""
 
+import numpy as np
 import pytest
 from helpers import SHARED, needs_shared
 
 from depth_ped_detector import Detector
 from depth_ped_detector.io.datasets import DepthDataset
 from depth_ped_detector.settings import Settings
-from ped_training.evaluation.conditions import CONDITIONS
+from ped_training.evaluation.conditions import CONDITIONS, SMALL
+from ped_training.evaluation.matching import corners, overlaps
 from ped_training.evaluation.scores import run_detector, summarise
 
 pytestmark = needs_shared
@@ -18,6 +20,10 @@ def test_development_scenes(condition):
     frames = [
         dataset.only(i) for i, image in enumerate(dataset.images) if image["sequence"] in ("walking", "corridor1")
     ]
-    summary = summarise(run_detector(Detector(min_score=0), frames, CONDITIONS[condition]), Settings.min_score)
-    assert summary["ap50"] >= 0.92
-    assert summary["blind_frames"] == 0
+    outcomes = run_detector(Detector(min_score=0), frames, CONDITIONS[condition])
+    assert summarise(outcomes, Settings.min_score)["ap50"] >= 0.92
+    # These cameras work, so a region is unseen only where somebody really is.
+    for outcome in outcomes:
+        scale = np.tile(np.divide((640, 480), SMALL), 2) if condition == "176x144" else 1
+        people = corners([label["bbox"] for label in outcome.labels])
+        assert (overlaps(corners(outcome.people.unseen * scale), people, crowd=True).max(1, initial=0) > 0.3).all()

@@ -31,7 +31,8 @@ def reports(frame, *clouds):
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("axes", [Pose.identity(), LINK], ids=["optical", "x forward"])
 def test_a_cloud_gives_the_same_people_in_its_own_frame(detector, frame, form, axes):
-    (report,) = reports(frame, FORMS[form](axes.apply(points_of(frame))))
+    points = FORMS[form](axes.apply(points_of(frame)))
+    _, report = reports(frame, points, points)  # a far newcomer who keeps still may take a second frame
     assert report.people.status == "ok"
     found = axes.inverse().apply(report.to_output.apply(report.people.positions))
     assert_same_places(found, detector.detect(frame.depth, frame.camera).positions, 0.08)

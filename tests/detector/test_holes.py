@@ -54,7 +54,7 @@ def test_near_people_for_whom_the_cascade_has_no_room_are_unseen(detector, frame
     focal = frame.camera.fx * 2.4 / distance  # so that they keep their size
     camera = replace(frame.camera, fx=focal, fy=focal, cx=crowd.shape[1] / 2)
     everybody = detector.detect(crowd.astype(np.uint16), camera)
-    assert (len(everybody), everybody.status) == (9, "ok")
+    assert (len(everybody), everybody.blind_reason) == (9, "")
     monkeypatch.setattr(cascade, limit, value)
     some = detector.detect(crowd.astype(np.uint16), camera)
     assert len(some) < 9

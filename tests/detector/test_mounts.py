@@ -66,7 +66,9 @@ def test_up_comes_from_tf_or_the_parameters_or_the_floor(clip, detector, degrees
     frame = replace(
         frame, pose=frame.pose if told_by == "odom" else None, mount=frame.pose if told_by == "base" else None
     )
-    report = Pipeline(Settings(camera_roll=degrees if told_by == "parameters" else 0)).process(frame)
+    pipeline = Pipeline(Settings(camera_roll=degrees if told_by == "parameters" else 0))
+    pipeline.process(frame)  # a far newcomer who keeps still may take a second frame
+    report = pipeline.process(replace(frame, stamp_ns=frame.stamp_ns + 10**8))
     assert report.people.status == "ok"
     assert_same_spots(report.people.positions @ rotation, detector.detect(clip[10].depth, clip[10].camera).positions)
     assert report.to_world.translation[2] - report.floor == pytest.approx(clip[10].pose.translation[2], abs=0.06)
@@ -112,9 +114,11 @@ def test_a_bent_image_gives_the_same_people(detector, frame, lens):
     depth = cv2.remap(frame.depth, sources, None, cv2.INTER_NEAREST)
     people = Pipeline(Settings()).process(replace(frame, depth=depth, camera=camera, distortion=lens)).people
     assert people.status == "ok"
-    assert_same_spots(people.positions, detector.detect(frame.depth, frame.camera).positions)
-    columns = lens.bend(people.positions[:, :2] / people.positions[:, 2:])[:, 0] * camera.fx + camera.cx
-    np.testing.assert_allclose(people.boxes[:, 0] + people.boxes[:, 2] / 2, columns, atol=10)
+    straight = detector.detect(frame.depth, frame.camera)
+    assert_same_spots(people.positions, straight.positions)
+    u, v = (straight.boxes[:, :2] + straight.boxes[:, 2:] / 2).T
+    columns = lens.bend(frame.camera.unproject(u, v, np.ones(len(u)))[:, :2])[:, 0] * camera.fx + camera.cx
+    np.testing.assert_allclose(np.sort(people.boxes[:, 0] + people.boxes[:, 2] / 2), np.sort(columns), atol=10)
 
 
 def with_payload(frame):

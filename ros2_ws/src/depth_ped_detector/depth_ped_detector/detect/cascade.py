@@ -12,7 +12,8 @@ from .holes import propose_in_holes
 from .network import BATCH, EDGES, LOGIT, Network
 
 # How many anchors may enter each stage. They bound the time of the worst frame.
-MAX_GATED, MAX_SCREENED, MAX_VERIFIED, MAX_REFINED = 512, 160, 56, 12
+MAX_GATED, MAX_SCREENED, MAX_VERIFIED, MAX_REFINED = 512, 160, 56, 24
+_CROWD = 8  # bodies
 _GATE_BATCH = 64  # its descriptors fit in the processor's cache
 _FIRST_SCREENED, _SCREEN_BATCH = 24, 16
 _GATE_SPACING_M, _SCREEN_SPACING_M = 0.12, 0.3
@@ -94,16 +95,19 @@ def _verify(
 
 
 def refine(network: Network, view: View, found: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A second look at the bodies that are in doubt, which come in falling order. The others stay as they are."""
-    sure = int(np.count_nonzero(logits > BEYOND_DOUBT))
-    doubtful = slice(sure, sure + MAX_REFINED)
+    """A second look at the bodies, which come in falling order. Those beyond doubt keep their verdict.
+
+    In a crowd, they keep their box too.
+    """
+    sure = int(np.count_nonzero(logits > BEYOND_DOUBT)) if len(found) > _CROWD else 0
     if sure == len(found):
         return found, logits
-    close_ups = framing.close_ups(found[doubtful], view.camera)
+    chosen = slice(sure, sure + MAX_REFINED)
+    close_ups = framing.close_ups(found[chosen], view.camera)
     outputs = network(features.close_up_patches(view, close_ups))
     assert close_ups.stretches is not None
     outputs[:, EDGES] *= close_ups.stretches[:, (0, 1, 0, 1)]
     found, logits = found.copy(), logits.copy()
-    found[doubtful] = bodies.draw_boxes(close_ups.anchors, outputs, view.camera, view.shape)
-    logits[doubtful] = outputs[:, LOGIT]
+    found[chosen] = bodies.draw_boxes(close_ups.anchors, outputs, view.camera, view.shape)
+    logits[chosen] = np.where(logits[chosen] > BEYOND_DOUBT, logits[chosen], outputs[:, LOGIT])
     return found, logits

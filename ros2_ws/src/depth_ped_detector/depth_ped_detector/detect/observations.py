@@ -10,7 +10,7 @@ import numpy as np
 from ..sensing.unseen import NOTHING_UNSEEN, Unseen
 from .people import People
 
-_DOUBT_SCORE = 0.3  # the lowest tenth that flags under 2 % of simulated frames of near clutter
+DOUBT_SCORE = 0.5  # likelier a person than not. With a lower one, clutter makes an ordinary room blind
 _CLOSE_M = 0.9  # so little of a body is in view this near that a low score doesn't rule it out
 _BODY_RADIUS_M = 0.25
 _DOUBT = "something close by may be a person, of whom too little is in view"
@@ -57,7 +57,7 @@ class Observations:
         if not is_close.any():
             return self.unseen
         apart = np.linalg.norm(self.positions[:, None] - self.positions[reported], axis=2)
-        is_doubt = is_close & (self.scores >= _DOUBT_SCORE) & (apart > 2 * _BODY_RADIUS_M).all(axis=1)
+        is_doubt = is_close & (self.scores >= DOUBT_SCORE) & (apart > 2 * _BODY_RADIUS_M).all(axis=1)
         distances = (self.positions[is_doubt, 2] - _BODY_RADIUS_M).clip(0)
         return self.unseen | Unseen(_DOUBT, self.boxes[is_doubt], distances)
 
