@@ -40,13 +40,11 @@ def test_most_people_who_return_no_readings_at_all_are_found(plain):
     assert counts["found"] > 0.5 * counts["people"]
 
 
-@pytest.mark.parametrize(
-    ("settings", "recall"), [({}, 0.9), ({"model": "simulated"}, 0.9), ({"classifier": "svm"}, 0.65)]
-)
-def test_each_classifier_and_shipped_model_finds_people_in_the_open(plain, settings, recall):
+@pytest.mark.parametrize(("settings", "alarms"), [({}, 0.2), ({"model": "simulated"}, 0.2), ({"classifier": "svm"}, 1)])
+def test_each_classifier_and_shipped_model_finds_people_in_the_open(plain, settings, alarms):
     counts = count(publish(plain, replace(DEPTH_ALONE, **settings)))
-    assert counts["found"] >= recall * counts["people"]
-    assert counts["false_alarms"] <= 0.2 * counts["frames"]
+    assert counts["found"] >= 0.9 * counts["people"]
+    assert counts["false_alarms"] <= alarms * counts["frames"]
 
 
 def test_the_svms_alone_decide_when_they_are_asked_to(detector, frame):

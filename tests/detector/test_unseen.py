@@ -177,11 +177,11 @@ def observed(*rows):
 @pytest.mark.parametrize(
     ("rows", "people", "regions"),
     [
-        ([(0.4, 0.7)], 0, 1),
-        ([(0.01, 0.7)], 0, 0),
-        ([(0.4, 2.0)], 0, 0),
-        ([(0.999, 0.8), (0.4, 0.7)], 1, 0),  # a part of somebody who is reported
-        ([(0.999, 3.0), (0.4, 0.7)], 1, 1),
+        ([(0.6, 0.7)], 0, 1),
+        ([(0.4, 0.7)], 0, 0),
+        ([(0.6, 2.0)], 0, 0),
+        ([(0.999, 0.8), (0.6, 0.7)], 1, 0),  # a part of somebody who is reported
+        ([(0.999, 3.0), (0.6, 0.7)], 1, 1),
     ],
 )
 def test_a_doubt_at_arms_length_is_unseen(monkeypatch, rows, people, regions):

@@ -14,7 +14,7 @@ def rebuild(
     recorded: Annotated[Path, typer.Argument(help="The folder with people-train, silhouettes and empty-train.")],
     output: ModelFile,
     pictures: Pictures = None,
-    work: Annotated[Path, typer.Option(help="Where the simulated frames go: about 7 GB.")] = Path("out/rebuild"),
+    work: Annotated[Path, typer.Option(help="Where the simulated frames go: a few GB.")] = Path("out/rebuild"),
     device: DeviceName = "auto",
 ) -> None:
     """Rebuild the shipped models from their seeds. The simulated one is written beside the default one."""
@@ -23,6 +23,6 @@ def rebuild(
     from ..outputs import check_model_output
 
     for file in (output, shipped.simulated_beside(output)):
-        check_model_output(file)  # before the hours of simulating
+        check_model_output(file)  # before the long training
     shipped.rebuild(recorded, open_datasets(pictures or []), output, work, Device.named(device))
     say(f"wrote {output} and {shipped.simulated_beside(output)}")

@@ -9,8 +9,8 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from depth_ped_detector.detect import features
-from depth_ped_detector.detect.evidence import CONSTANT, DEPTH_SVM, find_candidates, gather_evidence
-from depth_ped_detector.detect.model import UNCALIBRATED, UNCALIBRATED_SVMS, Model
+from depth_ped_detector.detect.evidence import CONSTANT, find_candidates, gather_evidence
+from depth_ped_detector.detect.model import UNCALIBRATED, Model
 from depth_ped_detector.sensing.images import as_grey
 
 from ..evaluation.matching import IGNORED, match
@@ -28,17 +28,11 @@ def calibrate(model: Model, held_out: Sequence[Entry]) -> Model:
         chance = np.quantile(np.pad(halves, ((0, 1), (0, 0))), _RARELY, axis=0)
         model = replace(model, chance_support=chance.clip(0).astype(np.float32))
     found = collect(held_out, partial(_judge, model), "Calibrating")
-    return replace(
-        model,
-        calibration=fit_weights(found["evidence"], found["is_person"], UNCALIBRATED),
-        svm_calibration=fit_weights(found["evidence"], found["is_person"], UNCALIBRATED_SVMS, range(DEPTH_SVM)),
-    )
+    return replace(model, calibration=fit_weights(found["evidence"], found["is_person"], UNCALIBRATED))
 
 
-def fit_weights(
-    evidence: np.ndarray, is_person: np.ndarray, prior: np.ndarray, unused: Sequence[int] = ()
-) -> np.ndarray:
-    """Logistic regression, without the `unused` columns."""
+def fit_weights(evidence: np.ndarray, is_person: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """Logistic regression."""
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logits, drift = evidence @ weights, weights - prior
@@ -46,7 +40,7 @@ def fit_weights(
         return value, (expit(logits) - is_person) @ evidence + 2 * _PRIOR_STRENGTH * drift
 
     # No evidence may count against a person: that is what makes intensity safe to add.
-    bounds = [(0, 0 if column in unused else None) for column in range(CONSTANT)]
+    bounds = [(0, None)] * CONSTANT
     return np.asarray(minimize(loss, prior, jac=True, bounds=[*bounds, (None, None)]).x, np.float32)
 
 

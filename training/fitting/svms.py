@@ -13,7 +13,7 @@ from depth_ped_detector.detect import features
 from depth_ped_detector.detect.evidence import find_candidates
 from depth_ped_detector.detect.features import FINE_LENGTH
 from depth_ped_detector.detect.gate import Gate
-from depth_ped_detector.detect.model import UNCALIBRATED, UNCALIBRATED_SVMS, Model
+from depth_ped_detector.detect.model import UNCALIBRATED, Model
 from depth_ped_detector.detect.network import Network
 from depth_ped_detector.detect.svm import HEADLESS, LYING, UPPER_BODY, VIEWS, WHOLE_BODY, Svm
 from depth_ped_detector.errors import InputError
@@ -34,7 +34,7 @@ _PHOTOGRAPHED_NEGATIVES = 12_000
 def without_svms(gate: Gate, screen: Network, verifier: Network, refiner: Network) -> Model:
     zeros = np.zeros(len(VIEWS), np.float32)
     depth, fused = (Svm(np.zeros((halves * FINE_LENGTH, len(VIEWS)), np.float32), zeros) for halves in (1, 2))
-    return Model(gate, screen, verifier, refiner, depth, fused, UNCALIBRATED, UNCALIBRATED_SVMS, zeros)
+    return Model(gate, screen, verifier, refiner, depth, fused, UNCALIBRATED, zeros)
 
 
 def fit_svms(

@@ -35,12 +35,10 @@ EVIDENCE = (
     "intensity support times the share of holes",
     "one",
 )
-# Without a calibration, a score follows the last network; or the SVMs, whose boundary is then the default threshold.
-UNCALIBRATED = np.array([1, 0, 0, 0, 0, 0, 0], np.float32)
-UNCALIBRATED_SVMS = np.array([0, 0, 0, 3, 1, 0, 1.4], np.float32)
+UNCALIBRATED = np.array([1, 0, 0, 0, 0, 0, 0], np.float32)  # a score then follows the last network
 _PATCHES = {"screen": PATCH, "verifier": PATCH, "refiner": CLOSE_UP}
 _SVM_LENGTHS = {"depth": FINE_LENGTH, "fused": 2 * FINE_LENGTH}
-_VECTORS = {"calibration": len(EVIDENCE), "svm_calibration": len(EVIDENCE), "chance_support": len(VIEWS)}
+_VECTORS = {"calibration": len(EVIDENCE), "chance_support": len(VIEWS)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +50,6 @@ class Model:
     depth: Svm
     fused: Svm
     calibration: np.ndarray  # a score's log odds are these weights times the EVIDENCE
-    svm_calibration: np.ndarray  # the same, where the SVMs decide alone
     chance_support: np.ndarray  # for each view: what an unrelated intensity image rarely adds to the fused margin
 
     @classmethod
@@ -108,7 +105,6 @@ def _from_version_1(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         "version": np.array(2),
         "gate.hole_mm": np.array(FARTHER_MM),
         "calibration": np.array([0, verifier, screen, depth_svm, intensity, 0, constant]),
-        "svm_calibration": UNCALIBRATED_SVMS,
         "chance_support": np.full(len(VIEWS), _numbers(arrays, "chance_support").item()),
     }
 

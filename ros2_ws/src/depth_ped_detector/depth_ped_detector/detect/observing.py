@@ -13,6 +13,8 @@ from .holes import DARK_SHARE, DEPTH_GUESS
 from .model import Model
 from .observations import DOUBT_SCORE, Observations
 
+# Weights for the evidence, which put the SVMs' own boundary at the default threshold.
+_SVMS_ALONE = np.array([0, 0, 0, 3, 1.5, 0, 1.4])
 _NEAR_M, _DOUBTS_WITHIN_M = 3.0, 5.0
 # Left, top, right and bottom, from an anchor.
 _HEAD_M, _BODY_M = np.array([-0.1, 0, 0.1, 0.2]), np.array([-0.4, -0.3, 0.4, 1.7])
@@ -23,7 +25,7 @@ _DOUBT = "something that may be a person has lost some of its readings, or all"
 
 def observe(model: Model, view: View, classifier: str = Settings.classifier) -> Observations:
     candidates = gather_evidence(model, view, anchors_for(model.gate, view))
-    log_odds = candidates.evidence @ (model.svm_calibration if classifier == "svm" else model.calibration)
+    log_odds = candidates.evidence @ (_SVMS_ALONE if classifier == "svm" else model.calibration)
     unseen = _crowded_out(view, candidates, log_odds) if len(candidates.left_out) else NOTHING_UNSEEN
     if not len(candidates.bodies):
         return Observations.none(unseen)
