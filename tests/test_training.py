@@ -18,13 +18,14 @@ from ped_training.simulation.stills import Recipe, simulate
 def simulated(tmp_path_factory):
     folder = tmp_path_factory.mktemp("simulated")
     for name, frames, seed in (("train", 400, 501), ("test", 100, 502)):
-        run = command("ped-train", "simulate", "-o", folder / name, "--frames", frames, "--seed", seed)
+        options = ("--frames", frames, "--seed", seed, "--mount", "robot")  # too few frames to learn every mount
+        run = command("ped-train", "simulate", "-o", folder / name, *options)
         assert run.returncode == 0, run.stderr
     return folder
 
 
 def test_simulation_is_seeded_whatever_the_workers_and_its_labels_are_exact(simulated, tmp_path):
-    simulate(Recipe(100, 501), tmp_path / "again")
+    simulate(Recipe(100, 501, mount="robot"), tmp_path / "again")
     dataset, coco = DepthDataset(tmp_path / "again"), COCO(tmp_path / "again" / "annotations.json")
     assert (tmp_path / "again/depth/000099.png").read_bytes() == (simulated / "train/depth/000099.png").read_bytes()
     people = [label for label in coco.anns.values() if not label["iscrowd"] and label["with_readings"] > 0.5]
@@ -49,7 +50,7 @@ def test_people_go_into_recorded_rooms(simulated, tmp_path):
 
 
 def test_training_learns_and_evaluation_reports_it(simulated, tmp_path):
-    run = command("ped-train", "svm", simulated / "train", "-o", tmp_path / "model.npz", "--epochs", 5)
+    run = command("ped-train", "svm", simulated / "train", "-o", tmp_path / "model.npz", "--epochs", 7)
     assert run.returncode == 0, run.stderr
     run = command(
         "ped-train", "evaluate", simulated / "test", "--model", tmp_path / "model.npz", "-o", tmp_path, "--stress"

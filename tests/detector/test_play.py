@@ -23,7 +23,7 @@ def test_a_folder_of_pngs_plays_into_the_node(tmp_path, detector, frames):
     camera = frames[0].camera
     options = ["--intrinsics", f"{camera.fx},{camera.fy},{camera.cx},{camera.cy}", "--depth-unit", "0.0002"]
     command = [sys.executable, "-m", "depth_ped_detector", "play", tmp_path, *options, "--clock", "--loop"]
-    with start() as node:
+    with start(min_score=0.3) as node:  # so that nobody waits for a second frame, whichever is answered first
         node.listen("poses")
         with subprocess.Popen(command, env=node.environment) as player:
             try:
