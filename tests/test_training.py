@@ -24,10 +24,14 @@ def simulated(tmp_path_factory):
     return folder
 
 
-def test_simulation_is_seeded_whatever_the_workers_and_its_labels_are_exact(simulated, tmp_path):
-    simulate(Recipe(100, 501, mount="robot"), tmp_path / "again")
-    dataset, coco = DepthDataset(tmp_path / "again"), COCO(tmp_path / "again" / "annotations.json")
-    assert (tmp_path / "again/depth/000099.png").read_bytes() == (simulated / "train/depth/000099.png").read_bytes()
+def test_simulation_is_seeded_whatever_the_workers(simulated, tmp_path):
+    simulate(Recipe(100, 501, mount="robot"), tmp_path)
+    assert (tmp_path / "depth/000099.png").read_bytes() == (simulated / "train/depth/000099.png").read_bytes()
+
+
+def test_labels_are_exact_from_every_mount(tmp_path):
+    simulate(Recipe(100, 501), tmp_path)
+    dataset, coco = DepthDataset(tmp_path), COCO(tmp_path / "annotations.json")
     people = [label for label in coco.anns.values() if not label["iscrowd"] and label["with_readings"] > 0.5]
     assert len({label["posture"] for label in people}) == 7
     for label in people:
