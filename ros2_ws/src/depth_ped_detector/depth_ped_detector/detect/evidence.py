@@ -11,7 +11,7 @@ from .holes import hole_shares
 from .model import EVIDENCE, Model
 
 REFINER, VERIFIER, SCREEN, DEPTH_SVM, INTENSITY, INTENSITY_IN_HOLES, CONSTANT = range(len(EVIDENCE))
-# The least chances that are followed up. On validation frames, lower ones cost time and add no recall.
+# The least chances that are followed up. Lower ones cost time, and add no recall up to 0.3 false alarms a frame.
 _WORTH_REFINING, _WORTH_SCORING = 0.08, 0.04
 
 

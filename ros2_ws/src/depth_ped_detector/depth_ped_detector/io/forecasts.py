@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..report import Report
+from ..world.motion import level_variance
 from ..world.tracked import Tracked
 from .obstacles import RING, body_radius, point_type
 
@@ -19,8 +20,10 @@ def track_points(report: Report) -> np.ndarray:
     to_output, rows = report.world_to_output, []
     for track in report.tracks:
         position, velocity = to_output.apply(track.position), to_output.rotation @ track.velocity
-        radius, sigma = body_radius(track.position, track.size, report), _on_floor(track.covariance)
-        certainty = (track.score, radius, sigma, track.unseen_for, _on_floor(track.velocity_covariance))
+        radius = body_radius(track.position, track.size, report)
+        sigma = math.sqrt(level_variance(track.covariance))
+        velocity_sigma = math.sqrt(level_variance(track.velocity_covariance))
+        certainty = (track.score, radius, sigma, track.unseen_for, velocity_sigma)
         rows.append((*position, track.id, *velocity, *certainty))
     return np.array(rows, TRACK_POINT)
 
@@ -40,8 +43,3 @@ def _rings(track: Tracked, report: Report) -> np.ndarray:
     cloud["x"], cloud["y"], cloud["z"] = np.moveaxis(report.world_to_output.apply(points), 2, 0)
     cloud["id"], cloud["t"] = track.id, seconds[:, None]
     return cloud.ravel()
-
-
-def _on_floor(covariance: np.ndarray) -> float:
-    """The standard deviation along one level axis."""
-    return math.sqrt((covariance[0, 0] + covariance[1, 1]) / 2)

@@ -15,6 +15,11 @@ SLOWEST_WALK = 0.3  # m/s
 _RANGE_NOISE = 0.002  # metres at 1 m. It grows with the square of the range
 
 
+def level_variance(covariance: np.ndarray) -> float:
+    """Along one level axis."""
+    return float(covariance[0, 0] + covariance[1, 1]) / 2
+
+
 class Motion:
     def __init__(self, position: np.ndarray, camera: np.ndarray, sigma: float) -> None:
         """From a first measurement; see `correct`."""
@@ -27,11 +32,11 @@ class Motion:
 
     @property
     def floor_variance(self) -> float:
-        return float(self._covariance[0, 0] + self._covariance[1, 1]) / 2
+        return level_variance(self.position_covariance)
 
     @property
     def speed_variance(self) -> float:
-        return float(self._covariance[3, 3] + self._covariance[4, 4]) / 2
+        return level_variance(self.velocity_covariance)
 
     @property
     def walking_speed(self) -> float:
