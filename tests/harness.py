@@ -17,7 +17,7 @@ from rclpy.executors import SingleThreadedExecutor
 
 from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.images import stamp_ns
-from depth_ped_detector.ros.node import NAME, OUTPUTS
+from depth_ped_detector.ros.names import NAME, OUTPUTS
 from depth_ped_detector.ros.player import Player, make_room_for_images
 from depth_ped_detector.ros.types import message_class
 from depth_ped_detector.sensing.frame import Frame

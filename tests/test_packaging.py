@@ -74,7 +74,7 @@ def imported_modules(file, package):
 # Each may import only those before it.
 LAYERS = (
     "errors files pictures options cameras settings console kernels geometry sensing detect world "
-    "report pipeline io ros cli"
+    "report pipeline io navigation ros cli"
 )
 
 

@@ -18,10 +18,12 @@ def tracking(
     bystanders: Annotated[int, typer.Option(min=0, help="Clips past eight people who keep still.")] = 0,
     handovers: Annotated[int, typer.Option(min=0, help="Clips with four cameras and three people.")] = 0,
     encounters: Annotated[int, typer.Option(min=0, help="Clips in which one person comes close.")] = 0,
+    following: Annotated[int, typer.Option(min=0, help="Clips of each kind in which a target is followed.")] = 0,
     seed: Seed = 0,
 ) -> None:
     """Score tracking on simulated clips from a moving robot."""
     from ..evaluation.encounters import score_encounters
+    from ..evaluation.following import score_following
     from ..evaluation.handovers import score_handovers
     from ..evaluation.tracks import score_bystanders, score_crossings, score_empty_drives
 
@@ -32,6 +34,7 @@ def tracking(
         (score_empty_drives, drives),
         (score_handovers, handovers),
         (score_encounters, encounters),
+        (score_following, following),
     ):
         if count:
             print_figures(score(settings, count, seed))

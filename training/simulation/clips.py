@@ -31,8 +31,10 @@ class Walker:
     figure: Figure
     start: np.ndarray  # x and y on the floor
     velocity: np.ndarray
+    pause: tuple[float, float] = (math.inf, 0.0)  # when they stop, and for how many seconds
 
     def at(self, time: float) -> tuple[Actor, Pose]:
+        time -= min(max(time - self.pause[0], 0), self.pause[1])
         speed, (x, y) = math.hypot(*self.velocity), self.start + self.velocity * time
         body = self.figure.posed(gait(2 * math.pi * speed * time / (STRIDE * self.figure.stature), min(speed, 1.1)))
         return Actor(body, "walking", body.mesh, []), Pose.on_floor(
@@ -103,6 +105,20 @@ def crossing(lens: Lens, rng: Generator, people: int = 3) -> Clip:
     return Clip(
         lens, Sensor.random(lens.kind, rng), Mesh.join([hall(8, 8, 8, rng), *back_row]), camera, walkers, seconds=5
     )
+
+
+def behind_a_screen(lens: Lens, rng: Generator) -> Clip:
+    """The first walker is out of sight for 5 s. Meanwhile a second passes behind the screen, and a third before it."""
+    width, side, pace = rng.uniform(1.2, 2), rng.choice([-1, 1]), rng.uniform(0.7, 1.2)
+    hidden_s = (width * 4.4 / 3.6 - 0.4) / pace  # if they didn't stop
+    walkers = [Walker(Figure(rng), np.array([4.4, 2.4 * side]), np.array([0, -side * pace]), (2.4 / pace, 5 - hidden_s))]
+    for x in (5.1, 2.8):
+        side, speed = rng.choice([-1, 1]), rng.uniform(0.7, 1.4)
+        start = np.array([x, side * speed * rng.uniform(4, 6)])
+        walkers.append(Walker(Figure(rng), start, np.array([0, -side * speed])))
+    room = Mesh.join([hall(7, 14, 6, rng), box((3.6, 0, 1.1), (0.1, width, 2.2))])
+    camera = _driving(0, 0.05, rng)
+    return Clip(lens, Sensor.random(lens.kind, rng), room, camera, walkers, seconds=4.8 / pace + 5 - hidden_s)
 
 
 def empty_drive(lens: Lens, rng: Generator) -> Clip:

@@ -18,6 +18,7 @@ setup(
     entry_points={
         "console_scripts": [
             "detector_node = depth_ped_detector.ros.node:main",
+            "guard_node = depth_ped_detector.ros.guard:main",
             "depth-ped = depth_ped_detector.cli:main",
         ]
     },

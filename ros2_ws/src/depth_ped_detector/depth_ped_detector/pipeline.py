@@ -22,6 +22,7 @@ from .sensing.orientation import Orientation
 from .sensing.unseen import Unseen
 from .sensing.view import View
 from .settings import CameraSettings, Settings
+from .world.following import Follower
 from .world.world import World
 
 
@@ -70,6 +71,7 @@ class Pipeline:
         self.detector = Detector(settings.model, classifier=settings.classifier)
         self.feeds = [Feed(camera, self.detector, settings.body_corners()) for camera in cameras or [settings]]
         self.world = World()
+        self.follow_anew()
 
     def process(self, frame: Frame) -> Report:
         settings, feed = self.settings, self.feeds[frame.source]
@@ -86,7 +88,7 @@ class Pipeline:
         fixed = mount.pose if settings.fixed_frame else None
         if frame.in_output:
             fixed = frame.in_output @ mount.to_header
-        return Report(
+        report = Report(
             frame=frame,
             people=update.people,
             tracks=update.tracks,
@@ -100,7 +102,14 @@ class Pipeline:
             is_floor_sure=mount.in_base is not None,
             roll=mount.roll,
             barriers=update.barriers,
+            base_frame=settings.base_frame,
+            to_base=mount.in_base if frame.mount else None,
         )
+        return replace(report, target=report.followed_by(self._follower)) if self._follower else report
+
+    def follow_anew(self) -> None:
+        """Chooses a target, as the `follow` setting says."""
+        self._follower = Follower(self.settings.follow) if self.settings.follow else None
 
     def change(self, settings: Settings, cameras: Sequence[CameraSettings]) -> None:
         """Only settings that are read for each frame take effect."""

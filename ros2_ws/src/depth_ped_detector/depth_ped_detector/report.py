@@ -6,12 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from .detect.people import People
 from .geometry.pose import Pose
 from .sensing.frame import Frame
 from .sensing.unseen import Unseen
 from .world.barriers import Barrier
+from .world.following import Follower, Target
 from .world.tracked import Tracked
+
+_HEADROOM_M = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +34,9 @@ class Report:
     is_floor_sure: bool = False  # a fitted floor may be a table, and odom's origin may be up a ramp
     roll: int = 0
     barriers: Sequence[Barrier] = ()  # in the world, for the unseen regions of every camera
+    base_frame: str = ""
+    to_base: Pose | None = None  # from the optical frame, where tf gives it
+    target: Target | None = None  # None unless somebody is to be followed
 
     @classmethod
     def unusable(cls, frame: Frame, problem: str, fixed_frame: str) -> Report:
@@ -54,6 +62,20 @@ class Report:
     @cached_property
     def world_to_output(self) -> Pose:
         return self.to_output @ self.to_world.inverse()
+
+    def followed_by(self, follower: Follower) -> Target:
+        # Without tf, ahead is where the camera looks.
+        robot = self.to_world @ (self.to_base or Pose.from_up(self.to_world.up)).inverse()
+        return follower.update(self.tracks, self.frame.stamp, robot, self._head_of)
+
+    def _head_of(self, track: Tracked) -> float | None:
+        """The z of its top, if this frame shows what lies above it."""
+        if track in self.hidden:
+            return None
+        above = self.to_world.inverse().apply(track.position + np.array([0, 0, track.size[1] / 2 + _HEADROOM_M]))
+        (column, row), (height, width) = self.frame.camera.project(above), self.frame.depth.shape
+        is_in_view = above[2] > 0 and 0 <= column < width and 0 <= row < height
+        return float(track.position[2] + track.size[1] / 2 - (self.floor or 0)) if is_in_view else None
 
     def in_camera_frame(self) -> Report:
         return replace(self, frame_id=self.frame.frame_id, to_output=self.to_camera)

@@ -64,11 +64,17 @@ class Settings(CameraSettings):
     )
     base_frame: str = setting("base_link", "The robot's frame, at floor level.")
     body_box: str = setting("", "XMIN,YMIN,ZMIN,XMAX,YMAX,ZMAX in `base_frame`: a part of the robot that is in view.")
+    follow: str = setting("", "Whom `~/target` locks on to: `nearest`, or a track's id. Empty: nobody.")
+    body_frames: bool = setting(False, "Whether to publish a tf frame `body_<id>` for each person.")
     timeout: float = setting(0.6, "Seconds without a good frame after which a camera is blind.", (0.05, 60))
     autostart: bool = setting(True, "Whether the node configures and activates itself.")
 
     def __post_init__(self) -> None:
+        if type(self.follow) is int:  # as YAML and `ros2 param set` read an id
+            object.__setattr__(self, "follow", str(self.follow))
         super().__post_init__()
+        if not re.fullmatch(r"(nearest|[1-9]\d{0,9})?", self.follow, re.ASCII):
+            raise InputError(f"follow must be nearest, a track's id or empty, got {self.follow!r}")
         self.body_corners()
         names = self.camera_names()
         if not all(re.fullmatch(r"(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", name, re.ASCII) for name in names):

@@ -16,7 +16,15 @@ from ..world.barriers import Barrier
 from ..world.tracked import Tracked
 from .drawing import draw_report
 from .forecasts import PREDICTED_POINT, TRACK_POINT, predicted_points, track_points
-from .obstacles import POINT, barrier_points, body_points, clearing_points, obstacle_points
+from .obstacles import (
+    POINT,
+    SURROUNDING_POINT,
+    barrier_points,
+    body_points,
+    clearing_points,
+    obstacle_points,
+    surrounding_points,
+)
 
 OK, WARN, ERROR = 0, 1, 2
 _UINT32, _FLOAT32 = 6, 7  # PointField's data types
@@ -28,7 +36,8 @@ _IMAGE_ENCODINGS = {("u1", 2): "mono8", ("u2", 2): "mono16", ("u1", 3): "bgr8"}
 class Messages:
     def __init__(self, make: Callable[..., Any]) -> None:
         self.make = make
-        self._point_fields = {kind: self._fields(kind) for kind in (POINT, TRACK_POINT, PREDICTED_POINT)}
+        kinds = (POINT, SURROUNDING_POINT, TRACK_POINT, PREDICTED_POINT)
+        self._point_fields = {kind: self._fields(kind) for kind in kinds}
 
     def _fields(self, point: np.dtype) -> list[Any]:
         field = partial(self.make, "sensor_msgs/PointField", count=1)
@@ -51,15 +60,28 @@ class Messages:
         return self.make(f"geometry_msgs/{kind}", **dict(zip("xyzw", map(float, values), strict=False)))
 
     def _pose(self, report: Report, track: Tracked, lift: float = 0.0) -> Any:
-        """Upright, and facing the way that they walk, or last walked."""
-        heading = Pose.on_floor(0, 0, np.arctan2(track.heading[1], track.heading[0]))
-        pose = report.world_to_output @ Pose(heading.rotation, track.position + np.array([0, 0, lift]))
+        pose = _upright(report, track, lift)
         position, orientation = self._vector("Point", pose.translation), self._vector("Quaternion", pose.quaternion())
         return self.make("geometry_msgs/Pose", position=position, orientation=orientation)
 
     def poses(self, report: Report) -> Any:
         poses = [self._pose(report, track) for track in report.detected]
         return self.make("geometry_msgs/PoseArray", header=self._header(report), poses=poses)
+
+    def target(self, report: Report) -> Any:
+        assert report.target and report.target.track
+        pose = self._pose(report, report.target.track)
+        return self.make("geometry_msgs/PoseStamped", header=self._header(report), pose=pose)
+
+    def target_state(self, report: Report) -> Any:
+        assert report.target
+        state, track = report.target.state, report.target.track
+        return self.make("std_msgs/String", data=f"{state} {track.id}" if track else state)
+
+    def body_frames(self, report: Report) -> Any:
+        header = self._header(report)
+        links = [self._link(header, f"body_{track.id}", _upright(report, track)) for track in report.tracks]
+        return self.make("tf2_msgs/TFMessage", transforms=links)
 
     def cloud(self, header: Any, points: np.ndarray) -> Any:
         layout = {"height": 1, "width": len(points), "point_step": points.itemsize, "row_step": points.nbytes}
@@ -77,6 +99,9 @@ class Messages:
 
     def bodies(self, report: Report) -> Any:
         return self.cloud(self._header(report), body_points(report))
+
+    def surroundings(self, report: Report) -> Any:
+        return self.cloud(self.header(report.frame.stamp_ns, report.base_frame), surrounding_points(report))
 
     def tracks(self, report: Report) -> Any:
         return self.cloud(self._header(report), track_points(report))
@@ -216,15 +241,12 @@ class Messages:
         return {"depth/camera_info": info, **intensity, "depth/image": self.image(frame, depth, encoding)}
 
     def transforms(self, stamp_ns: int, parent: str, child: str, pose: Pose) -> Any:
+        return self.make("tf2_msgs/TFMessage", transforms=[self._link(self.header(stamp_ns, parent), child, pose)])
+
+    def _link(self, header: Any, child: str, pose: Pose) -> Any:
         offset, turn = self._vector("Vector3", pose.translation), self._vector("Quaternion", pose.quaternion())
         transform = self.make("geometry_msgs/Transform", translation=offset, rotation=turn)
-        stamped = self.make(
-            "geometry_msgs/TransformStamped",
-            header=self.header(stamp_ns, parent),
-            child_frame_id=child,
-            transform=transform,
-        )
-        return self.make("tf2_msgs/TFMessage", transforms=[stamped])
+        return self.make("geometry_msgs/TransformStamped", header=header, child_frame_id=child, transform=transform)
 
     def status(self, name: str, level: int, text: str, values: dict[str, object]) -> Any:
         pairs = [self.make("diagnostic_msgs/KeyValue", key=key, value=str(value)) for key, value in values.items()]
@@ -241,6 +263,12 @@ class Messages:
         return self.make("diagnostic_msgs/DiagnosticArray", header=self.header(stamp_ns, ""), status=statuses)
 
 
+def _upright(report: Report, track: Tracked, lift: float = 0.0) -> Pose:
+    """In the outputs' frame, and facing the way that they walk, or last walked."""
+    heading = Pose.on_floor(0, 0, np.arctan2(track.heading[1], track.heading[0]))
+    return report.world_to_output @ Pose(heading.rotation, track.position + np.array([0, 0, lift]))
+
+
 def unseen_boxes(report: Report) -> list[list[int]]:
     """For diagnostics."""
     return list(report.people.unseen.round().astype(int).tolist())
@@ -249,6 +277,10 @@ def unseen_boxes(report: Report) -> list[list[int]]:
 def is_withheld(output: str, report: Report) -> bool:
     """An empty list would pass for an empty room, so a blind frame publishes none."""
     people = report.people
+    if output in ("target", "target_state"):
+        return not report.target or (output == "target" and not report.target.track)
+    if output == "surroundings":
+        return people.is_broken or not report.to_base
     if people.status == "ok" or output == "debug_image":
         return False
     if output in ("obstacles", "markers"):
@@ -258,6 +290,6 @@ def is_withheld(output: str, report: Report) -> bool:
         return people.is_broken
     if output in ("bodies", "predictions"):
         return people.is_broken and not report.tracks
-    if output in ("tracks", "people"):
+    if output in ("tracks", "people", "body_frames"):
         return not report.tracks
     return not len(people if output == "detections_2d" else report.detected)

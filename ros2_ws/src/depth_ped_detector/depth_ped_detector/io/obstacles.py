@@ -1,5 +1,7 @@
 """People and unseen regions as the 3D shapes that planners take."""
 
+from functools import cache
+
 import numpy as np
 
 from ..report import Report
@@ -12,6 +14,7 @@ def point_type(*fields: str) -> np.dtype:
 
 
 POINT = point_type("vx", "vy", "vz")
+SURROUNDING_POINT = point_type("vx", "vy", "radius", "camera_x", "camera_y")
 MIN_RADIUS_M, LYING_RADIUS_M = 0.25, 0.9
 CLEARING_RANGE_M = 10.0
 _LEVEL_STEP_M = 0.15  # puts three rings between the collision monitor's 0.05 and 0.5 m
@@ -21,9 +24,14 @@ _UNSURE_REACH_M, _UNKNOWN_REACH_M = 1.0, 1.7  # below a centre, where the floor 
 
 RING = np.array([(np.cos(angle), np.sin(angle), 0) for angle in np.radians(range(0, 360, 15))])
 _WIDE_RING = np.vstack([RING, np.zeros(3)])  # with its axis
-# A square, with points closer than a 5 cm cell: rays to a circle would skip some cells.
-_SIDE = np.arange(-CLEARING_RANGE_M, CLEARING_RANGE_M, 0.04)
-_HORIZON = np.array([p for t in _SIDE for s in (-CLEARING_RANGE_M, CLEARING_RANGE_M) for p in ((t, s, 0), (s, t, 0))])
+_LEAST_NEARNESS = 0.1  # so that a spot at the lens still has a direction
+
+
+@cache
+def horizon(reach: float) -> np.ndarray:
+    """A level square, with points closer than a 5 cm cell: rays to a circle would skip some cells."""
+    along = np.arange(-reach, reach, 0.04)
+    return np.array([point for t in along for side in (-reach, reach) for point in ((t, side, 0), (side, t, 0))])
 
 
 def obstacle_points(report: Report) -> np.ndarray:
@@ -78,9 +86,28 @@ def _lowest(z: float, report: Report) -> float:
     return min(z if report.is_floor_sure else z - _UNSURE_REACH_M, report.floor + _ABOVE_FLOOR_M)
 
 
+def surrounding_points(report: Report) -> np.ndarray:
+    """From above, in the base frame: a disc wherever somebody is or may be, and the spots of unseen regions."""
+    assert report.to_base
+    to_base, rows = report.to_base @ report.to_world.inverse(), []
+    level = report.to_world.translation[2]
+    for track in report.tracks:
+        radius = body_radius(track.position, track.size, report)
+        velocity = to_base.rotation @ (track.predicted(np.ones(1))[0] - track.position)
+        for place, slack in zip(track.places, track.slacks, strict=True):
+            is_likeliest = np.array_equal(place, track.position)
+            rows.append((*to_base.apply(place), track.id, *velocity[:2] * is_likeliest, radius + slack, 0, 0))
+    for barrier in report.barriers:
+        camera = to_base.apply(np.append(barrier.camera, level))
+        spots = to_base.apply(np.column_stack([barrier.spots, np.full(len(barrier.spots), level)]))
+        nearest = camera + (spots - camera) * max(barrier.nearness, _LEAST_NEARNESS)
+        rows += [(*spot, 0, 0, 0, 0, *camera[:2]) for spot in nearest.tolist()]
+    return np.array(rows, SURROUNDING_POINT)
+
+
 def clearing_points(report: Report) -> np.ndarray:
     """A far square around the camera. Rays to it wipe a people-only costmap layer before it is marked again."""
-    return as_cloud(report.world_to_output.apply(_HORIZON + report.to_world.translation))
+    return as_cloud(report.world_to_output.apply(horizon(CLEARING_RANGE_M) + report.to_world.translation))
 
 
 def stop_points() -> np.ndarray:

@@ -21,25 +21,11 @@ from ..report import Report
 from ..settings import Settings
 from .context import ros_context
 from .kernels import load_kernels
+from .names import NAME, OUTPUTS
 from .parameters import changed, declare_overrides, declare_settings
 from .rig import Rig, Verdict
 from .types import is_installed, make_message, message_class
 
-NAME = "depth_ped_detector"
-# Each is built by the method of `Messages` with its name. Clearing goes first, as a costmap clears first.
-OUTPUTS = {
-    "clearing": "sensor_msgs/PointCloud2",
-    "obstacles": "sensor_msgs/PointCloud2",
-    "bodies": "sensor_msgs/PointCloud2",
-    "tracks": "sensor_msgs/PointCloud2",
-    "predictions": "sensor_msgs/PointCloud2",
-    "people": "people_msgs/People",
-    "detections": "vision_msgs/Detection3DArray",
-    "detections_2d": "vision_msgs/Detection2DArray",
-    "poses": "geometry_msgs/PoseArray",
-    "markers": "visualization_msgs/MarkerArray",
-    "debug_image": "sensor_msgs/Image",
-}
 _WATCHDOG_S, _DIAGNOSTICS_S = 0.1, 0.5
 
 
@@ -75,6 +61,8 @@ class DetectorNode(LifecycleNode):
 
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
         try:
+            if self.settings.body_frames and not is_installed("tf2_msgs"):
+                raise InputError("body_frames needs tf2_msgs, which is not installed")
             self._pipeline = Pipeline(self.settings, self._camera_settings())
         except InputError as error:
             self._failure = str(error)
@@ -87,6 +75,8 @@ class DetectorNode(LifecycleNode):
                 self._outputs[name] = self._offer(kind, f"~/{name}", 10)
             else:
                 self.get_logger().info(f"~/{name} is off: {package} is not installed")
+        if self.settings.body_frames:
+            self._outputs["body_frames"] = self._offer("tf2_msgs/TFMessage", "/tf", 10)
         return TransitionCallbackReturn.SUCCESS
 
     def _on_compile(self) -> None:
@@ -127,6 +117,8 @@ class DetectorNode(LifecycleNode):
             return SetParametersResult(successful=False, reason=str(error))
         if self._pipeline:
             self._pipeline.change(self.settings, self._camera_settings())
+            if any(parameter.name == "follow" for parameter in parameters):
+                self._pipeline.follow_anew()
         if self._rig:
             self._rig.change(self._camera_settings())
         return SetParametersResult(successful=True)

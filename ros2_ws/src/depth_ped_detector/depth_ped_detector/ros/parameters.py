@@ -13,10 +13,10 @@ from ..options import Options
 from ..settings import HELP, CameraSettings, Settings
 
 Chosen = TypeVar("Chosen", bound=Options)
-LIVE = ("min_score", "use_intensity", "camera_height", "camera_pitch", "camera_roll", "timeout")
+LIVE = ("min_score", "use_intensity", "camera_height", "camera_pitch", "camera_roll", "timeout", "follow")
 
 
-def declare_settings(node: Node, kind: type[Chosen]) -> Chosen:
+def declare_settings(node: Node, kind: type[Chosen], read_only: bool = False) -> Chosen:
     known = kind.help()
     # rclpy drops an unknown name silently, and a mistyped `fixed_frame` must not pass unseen.
     for name in node._parameter_overrides:
@@ -28,9 +28,8 @@ def declare_settings(node: Node, kind: type[Chosen]) -> Chosen:
             raise InputError(f"unknown parameter {name}: did you mean {meant[0]}?")
     settings = kind(**{name: _value(given) for name, given in node._parameter_overrides.items() if name in known})
     for setting in fields(settings):
-        node.declare_parameter(
-            setting.name, getattr(settings, setting.name), _descriptor(setting), ignore_override=True
-        )
+        descriptor = _descriptor(setting, read_only)
+        node.declare_parameter(setting.name, getattr(settings, setting.name), descriptor, ignore_override=True)
     return settings
 
 
@@ -64,9 +63,9 @@ def changed(settings: Settings, parameters: list[Any], configured: bool) -> Sett
     return replace(settings, **values)
 
 
-def _descriptor(setting: Field[Any]) -> ParameterDescriptor:
+def _descriptor(setting: Field[Any], read_only: bool) -> ParameterDescriptor:
     # Dynamic typing lets `5` stand for 5.0; Settings checks types and ranges.
-    descriptor = ParameterDescriptor(description=setting.metadata["help"], dynamic_typing=True)
+    descriptor = ParameterDescriptor(description=setting.metadata["help"], dynamic_typing=True, read_only=read_only)
     if (limits := setting.metadata["limits"]) and isinstance(setting.default, float):
         descriptor.floating_point_range = [FloatingPointRange(from_value=float(limits[0]), to_value=float(limits[1]))]
     descriptor.additional_constraints = ", ".join(setting.metadata["choices"])

@@ -20,14 +20,20 @@ class Barrier:
     spots: np.ndarray  # (N, 2): x and y of all that it stands over
     low: float  # its z, as far as it is in view
     high: float
+    camera: np.ndarray  # x and y of the camera whose region it is
+    nearness: float  # under 1, somebody may be at this share of the way from there to the spots
 
 
 def barriers_of(unseen: Unseen, frame: Frame, sight: Sight) -> list[Barrier]:
     """None for a broken stream, which has no direction."""
     if unseen.is_broken:
         return []
-    faces = map(_near_face, unseen.boxes, unseen.distances.clip(_NEAREST_M), [frame] * len(unseen))
-    return [_barrier(sight.pose.apply(face)) for face in faces]
+    barriers = []
+    for box, distance in zip(unseen.boxes, unseen.distances.tolist(), strict=True):
+        depth = max(distance, _NEAREST_M)
+        face = sight.pose.apply(_near_face(box, depth, frame))
+        barriers.append(_barrier(face, sight.pose.translation[:2], distance / depth))
+    return barriers
 
 
 def _near_face(box: np.ndarray, depth: float, frame: Frame) -> np.ndarray:
@@ -41,7 +47,7 @@ def _near_face(box: np.ndarray, depth: float, frame: Frame) -> np.ndarray:
     return frame.distortion.correct(points) if frame.distortion else points
 
 
-def _barrier(face: np.ndarray) -> Barrier:
+def _barrier(face: np.ndarray, camera: np.ndarray, nearness: float) -> Barrier:
     cells = np.floor(face[:, :2] / _SPACING_M)
     _, firsts = np.unique(cells[:, 0] + 1j * cells[:, 1], return_index=True)
-    return Barrier(face[firsts, :2], float(face[:, 2].min()), float(face[:, 2].max()))
+    return Barrier(face[firsts, :2], float(face[:, 2].min()), float(face[:, 2].max()), camera, nearness)
