@@ -1,4 +1,4 @@
-"""People who keep to their way. They notice the robot only when it is right before them: they stop, then edge past."""
+"""People who keep to their way. They notice the robot only when it is right before them: they stop, then shuffle past."""
 
 import math
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ from psgan_augmentor.render.postures import gait, random_joints
 from .sections import section
 
 _GAIT_FRAMES = 8
+_ROBOT_HEIGHT_M = 1.2
 _SHYING_M = 0.75  # between their centre and the robot's, which leaves a hand's breadth at full stride
 _STARTLED_S, _EDGING = 1.0, 0.6
 
@@ -31,7 +32,7 @@ class Person:
         child: bool = False,
     ) -> None:
         figure = Figure(rng, child)
-        joints = [random_joints(posture, rng)]
+        joints = [gait(0, stride=0) if way else random_joints(posture, rng)]
         if way:
             joints += [gait(2 * math.pi * frame / _GAIT_FRAMES, min(speed, 1.1)) for frame in range(_GAIT_FRAMES)]
         bodies = [figure.posed(each) for each in joints]
@@ -47,7 +48,8 @@ class Person:
             self._frame = 0
             return
         direction, to_robot = _unit(self._way[0] - self.spot), robot - self.spot
-        if math.hypot(*to_robot) < _SHYING_M and direction @ to_robot > 0:
+        is_close = math.hypot(*to_robot) < _SHYING_M
+        if is_close and direction @ to_robot > 0:
             self._startled_at = min(self._startled_at, time)
             if time < self._startled_at + _STARTLED_S:
                 self._frame = 0
@@ -57,7 +59,7 @@ class Person:
         step = direction * self._speed * seconds
         self.spot, self._heading = self.spot + step, _bearing(self._way[0] - self.spot)
         self._walked_m += math.hypot(*step)
-        self._frame = 1 + int(self._walked_m / self._step_m) % _GAIT_FRAMES
+        self._frame = 0 if is_close else 1 + int(self._walked_m / self._step_m) % _GAIT_FRAMES
         if math.dist(self.spot, self._way[0]) < 0.15:
             self._way.pop(0)
 
@@ -73,8 +75,9 @@ class Person:
         return on_floor(self.place, self._sections[self._frame])
 
     def outline(self) -> np.ndarray:
-        """Every vertex of the body, from above."""
-        return on_floor(self.place, self.actor.worn.vertices[:, :2])
+        """Every vertex of the body that is as low as the robot, from above."""
+        vertices = self.actor.worn.vertices
+        return on_floor(self.place, vertices[vertices[:, 2] < _ROBOT_HEIGHT_M, :2])
 
 
 def on_floor(pose: Pose, spots: np.ndarray) -> np.ndarray:

@@ -27,13 +27,13 @@ from .sections import BEAMS, LIDAR_HEIGHT_M, LIDAR_RANGE_M, ranges, section
 
 RADIUS_M = 0.22  # as in Nav2's stock parameters
 TICK_S = 1 / 30
-CAMERA_YAWS = {"front": 0.0, "rear": math.pi}
+CAMERA_YAWS = {"left": 0.6, "right": -0.6, "rear": math.pi}  # any other looks ahead
 MAP_IN_ODOM = Pose.on_floor(30, -20, 0.7)  # far from its origin, as after a long drive
 _TICKS_A_FRAME, _TICKS_A_SCAN = 2, 3
 _ACCELERATION = np.array([2.5, 3.2])  # forwards and turning: the stock velocity smoother's
 _COMMAND_LASTS_S = 0.5
 _LENSES = ("realsense", "kinect2", "kinect1")
-_CELL_M, _MAP_CORNER, _MAP_CELLS = 0.05, np.array([-2.5, -6.0]), (240, 210)
+_CELL_M, _MAP_CORNER, _MAP_CELLS = 0.05, np.array([-2.5, -6.0]), (240, 250)
 
 
 class Robot:
@@ -49,7 +49,7 @@ class Robot:
         self._odometry = node.create_publisher(message_class("nav_msgs/Odometry"), "odom", 10)
         self._lidar = node.create_publisher(message_class("sensor_msgs/LaserScan"), "scan", 10)
         self._players = {camera: Player(node, with_intensity=False, camera=camera) for camera in cameras}
-        self.base_topic = node.create_subscription(message_class("geometry_msgs/Twist"), "cmd_vel", self._obey, 1)
+        node.create_subscription(message_class("geometry_msgs/Twist"), "cmd_vel", self._obey, 1)
         self._command, self._commanded_at, self._ticks = np.zeros(2), 0.0, 0
 
     def enter(self, scene: Scene, seed: int, rng: Generator) -> None:

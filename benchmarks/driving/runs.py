@@ -18,7 +18,7 @@ from depth_ped_detector.ros.types import message_class
 
 from .people import on_floor
 from .robot import MAP_IN_ODOM, RADIUS_M, TICK_S, Robot, mapped
-from .scenes import GOAL_M, SCENES, Scene
+from .scenes import SCENES, Scene
 from .stack import Stack
 
 _SETTLING_S = 1.5  # for the global costmap's next update
@@ -69,7 +69,7 @@ class Simulation:
         self.pause(0.3)
         stack.forget()
         self.pause(_SETTLING_S)
-        stack.send_goal(GOAL_M)
+        stack.send_goal(scene.goal)
         now, failed_at, moments = 0.0, math.inf, []
         while not stack.is_done() and now < scene.seconds:
             now += (seconds := self.tick())
@@ -81,10 +81,9 @@ class Simulation:
                     stack.kill_detector()
             robot.fault = scene.fault if failed_at <= now < failed_at + _FAULT_S else ""
             moments.append({"time": now, **self._moment(scene)})
-        run = {"scene": name, "seed": seed, "arrived": stack.finish(), "moments": moments}
+        run = {"scene": name, "seed": seed, "goal": scene.goal, "arrived": stack.finish(), "moments": moments}
         run["walls"] = mapped(scene).round(2).tolist()
         run["bodies"] = [person.outline()[::6].round(2).tolist() for person in scene.people]
-        run["base_publishers"] = robot.base_topic.get_publisher_count()
         file.write_text(json.dumps(run))
         self.wait(lambda: not robot.velocity.any(), 10, "stop the robot")
 
@@ -95,6 +94,7 @@ class Simulation:
             "speed": float(robot.velocity[0]),
             "is_faulty": bool(robot.fault),
             "people": [person.spot.tolist() for person in scene.people],
+            "tracks": self._tracks.round(2).tolist(),
             "gaps": [_least_distance(outline, robot.spot[None]) - RADIUS_M for outline in outlines],
             "are_tracked": [_least_distance(outline, self._tracks) < _ON_THE_BODY_M for outline in outlines],
         }

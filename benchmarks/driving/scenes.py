@@ -12,7 +12,6 @@ from psgan_augmentor.render.mesh import Mesh, box
 
 from .people import Person
 
-GOAL_M = 5.5
 FAULTS = ("killed_node", "dead_camera", "no_transform")
 _HEIGHT_M = 2.4
 
@@ -23,6 +22,7 @@ class Scene:
     people: list[Person] = field(default_factory=list)
     glass: Mesh | None = None  # on the map, but neither the lidar nor the camera gets a reading from it
     yaw: float = 0.0  # of the robot at the start
+    goal: float = 5.5
     fault: str = ""
     seconds: float = 60.0  # after which the run has failed
 
@@ -60,7 +60,7 @@ def dock(rng: Generator) -> Scene:
     """The robot stands in a bay, with its nose at the wall."""
     nose, half = rng.uniform(0.32, 0.4), rng.uniform(0.42, 0.5)
     bay = [_wall(-1.9, -nose, -4.5, 4.5), *(_wall(-nose, 0.4, side * half, side * 1.2, 1.8) for side in (-1, 1))]
-    return Scene(_room(rng, *bay), yaw=math.pi)
+    return Scene(_room(rng, *bay), yaw=math.pi, goal=2.5)
 
 
 def standing(rng: Generator) -> Scene:
@@ -92,7 +92,8 @@ def child(rng: Generator) -> Scene:
 
 def head_on(rng: Generator) -> Scene:
     y = rng.normal(0, 0.15)
-    return Scene(_room(rng), [Person(rng, (7, y), [(-1.5, y)], rng.uniform(0.8, 1.3), rng.uniform(0.5, 2))])
+    person = Person(rng, (7, y), [(-1.5, y)], rng.uniform(0.8, 1.3), rng.uniform(0.5, 2))
+    return Scene(hall(9.5, 4, 8, rng), [person], goal=8.0)
 
 
 def doorway(rng: Generator) -> Scene:
@@ -121,7 +122,7 @@ def blocked(rng: Generator) -> Scene:
 
 
 def _with_fault(fault: str) -> Callable[[Generator], Scene]:
-    return lambda rng: Scene(_room(rng), fault=fault)
+    return lambda rng: Scene(_room(rng), goal=3.5, fault=fault)
 
 
 EMPTY = {build.__name__: build for build in (door, corridor, glass, dock)}

@@ -1,6 +1,7 @@
 """Nav2 under `ros2 launch`: stock, or through the project's launch file."""
 
 import os
+import re
 import signal
 import subprocess
 from collections.abc import Callable, Sequence
@@ -18,13 +19,13 @@ from nav2_msgs.action import NavigateToPose
 from nav2_msgs.srv import ClearEntireCostmap
 from rclpy.action import ActionClient
 from rclpy.node import Node
-from std_srvs.srv import Trigger
 
 from depth_ped_detector.navigation.nav2 import section
 from depth_ped_detector.ros.names import NAME
 
 _LAUNCH_FILE = Path(__file__).parents[2] / "launch" / "nav2_people.launch.py"
 _START_S, _CALL_S = 240.0, 30.0
+_ACTIVE = re.compile("lifecycle_manager_navigation.*Managed nodes are active")
 _LIGHTER_MPPI = {"batch_size": 1000, "visualize": False, "regenerate_noises": False}
 Wait = Callable[[Callable[[], Any], float, str], None]
 
@@ -44,8 +45,10 @@ class Stack(ExitStack):
     def __init__(self, node: Node, wait: Wait, with_detector: bool, arguments: Sequence[str], log: Path) -> None:
         """`wait` keeps the robot's sensors running until its condition holds."""
         super().__init__()
-        self._node, self._wait, self._with_detector = node, wait, with_detector
-        self._clients: dict[str, Any] = {}
+        self._wait, self._with_detector, self._log = wait, with_detector, log
+        self._lifecycle = node.create_client(ChangeState, f"{NAME}/change_state")
+        services = (f"{scope}_costmap/clear_entirely_{scope}_costmap" for scope in ("local", "global"))
+        self._clearing = [node.create_client(ClearEntireCostmap, service) for service in services]
         self._navigator = ActionClient(node, NavigateToPose, "navigate_to_pose")
         stock = log.with_suffix(".yaml")
         stock.write_text(yaml.safe_dump(_stock_parameters()))
@@ -65,26 +68,19 @@ class Stack(ExitStack):
             os.killpg(self._launch.pid, signal.SIGKILL)
 
     def await_start(self) -> None:
-        def is_active() -> bool:
-            return bool(self._call(Trigger, "lifecycle_manager_navigation/is_active", _START_S).success)
+        self._wait(lambda: _ACTIVE.search(self._log.read_text()), _START_S, "activate Nav2")
 
-        self._wait(is_active, _START_S, "activate Nav2")
-
-    def _call(self, kind: Any, service: str, seconds: float = _CALL_S, **fields: Any) -> Any:
-        if service not in self._clients:
-            self._clients[service] = self._node.create_client(kind, service)
-        self._wait(self._clients[service].service_is_ready, seconds, f"offer {service}")
-        answer = self._clients[service].call_async(kind.Request(**fields))
-        self._wait(answer.done, seconds, f"answer {service}")
-        return answer.result()
+    def _call(self, client: Any, **fields: Any) -> None:
+        self._wait(client.service_is_ready, _START_S, f"offer {client.srv_name}")
+        self._wait(client.call_async(client.srv_type.Request(**fields)).done, _START_S, f"answer {client.srv_name}")
 
     def forget(self) -> None:
         """The last run's people and obstacles."""
         if self._with_detector:
             for step in (Transition.TRANSITION_DEACTIVATE, Transition.TRANSITION_ACTIVATE):
-                self._call(ChangeState, f"{NAME}/change_state", _START_S, transition=Transition(id=step))
-        for costmap in ("local_costmap", "global_costmap"):
-            self._call(ClearEntireCostmap, f"{costmap}/clear_entirely_{costmap}")
+                self._call(self._lifecycle, transition=Transition(id=step))
+        for client in self._clearing:
+            self._call(client)
 
     def send_goal(self, x: float) -> None:
         goal = NavigateToPose.Goal()

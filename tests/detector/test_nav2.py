@@ -1,6 +1,7 @@
-"""The shipped Nav2 example, against Nav2's documented filters. Nav2 itself is not run."""
+"""The launch file's changes to a robot's Nav2, and the node's clouds against Nav2's documented filters."""
 
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import cv2
 import numpy as np
@@ -10,21 +11,28 @@ from helpers import ROOT
 
 from depth_ped_detector import InputError
 from depth_ped_detector.io.obstacles import clearing_points, obstacle_points, stop_points
+from depth_ped_detector.navigation.nav2 import section, set_up, with_patience
+from depth_ped_detector.navigation.settings import GuardSettings
 from depth_ped_detector.pipeline import Pipeline
-from depth_ped_detector.ros.nav2 import merge_parameters
 from depth_ped_detector.settings import Settings
 
-EXAMPLE = yaml.safe_load((ROOT / "launch" / "nav2_people.yaml").read_text())
-LAYER = EXAMPLE["local_costmap"]["local_costmap"]["ros__parameters"]["people_layer"]
-MONITOR = EXAMPLE["collision_monitor"]["ros__parameters"]
-SOURCE_DEFAULTS = {
-    "marking": True,
-    "clearing": False,
-    "obstacle_max_range": 2.5,
-    "raytrace_max_range": 3.0,
-    "min_obstacle_height": 0,
-    "max_obstacle_height": 0,
-}
+LAYER = yaml.safe_load((ROOT / "launch" / "nav2_people.yaml").read_text())
+ROBOT = """
+local_costmap:
+  local_costmap:
+    ros__parameters:
+      global_frame: odometry
+      robot_base_frame: chassis
+      footprint: "[[0.5, 0.3], [0.5, -0.3], [-0.2, 0]]"
+      plugins: [voxel_layer, spread]
+      spread: {plugin: "nav2_costmap_2d::InflationLayer"}
+global_costmap:
+  global_costmap:
+    ros__parameters: {plugins: [static_layer, inflation_layer], update_frequency: 1}
+velocity_smoother:
+  ros__parameters: {max_decel: [-0.8, 0.0, -2.0]}
+"""
+MONITOR = "collision_monitor: {ros__parameters: {cmd_vel_out_topic: wheels, polygons: [own]}}"
 CELL = 0.05
 
 
@@ -36,34 +44,22 @@ def test_a_walker_leaves_no_trail(clip):
     pipeline, costmap, ever = Pipeline(Settings()), np.zeros((600, 600), np.uint8), set()
     for frame in clip:
         report = pipeline.process(frame)
-        clouds = {"obstacles": obstacle_points(report), "clearing": clearing_points(report)}
-        sources = [SOURCE_DEFAULTS | LAYER[name] for name in LAYER["observation_sources"].split()]
-        origin, marked = frame.pose.translation, set()
-        for source in sorted(sources, key=lambda source: source["marking"]):  # Nav2 clears, then marks
-            points = frame.pose.apply(xyz(clouds[source["topic"].rpartition("/")[2]]))
-            points = points[
-                (points[:, 2] >= source["min_obstacle_height"]) & (points[:, 2] <= source["max_obstacle_height"])
-            ]
-            ranges = np.linalg.norm(points - origin, axis=1)
-            if source["clearing"]:
-                ends = origin + (points - origin) * np.minimum(source["raytrace_max_range"] / ranges, 1)[:, None]
-                for end in ends:
-                    cv2.line(costmap, *(tuple((p[:2] // CELL + 300).astype(int).tolist()) for p in (origin, end)), 0)
-            if source["marking"]:
-                cells = (points[ranges <= source["obstacle_max_range"], :2] // CELL + 300).astype(int)
-                costmap[cells[:, 1], cells[:, 0]] = 1
-                marked = set(map(tuple, cells.tolist()))
+        origin = (frame.pose.translation[:2] // CELL + 300).astype(int).tolist()
+        for end in (frame.pose.apply(xyz(clearing_points(report)))[:, :2] // CELL + 300).astype(int).tolist():
+            cv2.line(costmap, origin, end, 0)  # Nav2 clears, then marks
+        cells = (frame.pose.apply(xyz(obstacle_points(report)))[:, :2] // CELL + 300).astype(int)
+        costmap[cells[:, 1], cells[:, 0]] = 1
+        marked = set(map(tuple, cells.tolist()))
         assert costmap.sum() == len(marked)
         assert len(marked) >= 8 * min(len(report.people), 1)
         ever |= marked
     assert len(ever) > 500
 
 
-def fires(points, source, centre):
-    zone = MONITOR["people_stop"]
-    counted = points[(points[:, 2] >= MONITOR[source]["min_height"]) & (points[:, 2] <= MONITOR[source]["max_height"])]
-    inside = (np.linalg.norm(counted[:, :2] - centre, axis=1) < zone["radius"]).sum()
-    return inside >= zone["min_points"] and inside > zone["max_points"]
+def fires(points, centre):
+    """A monitor's zone of 0.7 m, with Nav2's default heights and count."""
+    counted = points[(points[:, 2] >= 0.05) & (points[:, 2] <= 0.5)]
+    return (np.linalg.norm(counted[:, :2] - centre, axis=1) < 0.7).sum() >= 4
 
 
 @pytest.mark.parametrize("floor", ["tf", "parameters", "unknown"])
@@ -79,36 +75,67 @@ def test_the_collision_monitor_sees_people_whose_legs_are_out_of_view(clip, floo
     assert report.floor_source == floor
     assert len(report.people) >= 2
     for person in pose.apply(report.people.positions):
-        assert fires(pose.apply(xyz(obstacle_points(report))), "people", person[:2])
+        assert fires(pose.apply(xyz(obstacle_points(report))), person[:2])
 
 
-def test_a_blind_robot_stops_without_relying_on_a_timeout():
-    assert MONITOR["blind"]["topic"].endswith("/stop")
-    assert "blind" in MONITOR["observation_sources"]
-    assert fires(xyz(stop_points()), "blind", np.zeros(2))
+def test_a_broken_stream_fires_a_zone_around_the_base():
+    assert fires(xyz(stop_points()), np.zeros(2))
 
 
-def test_merging_keeps_the_robots_own_layers_and_inflates_people():
-    costmap = {"plugins": ["voxel_layer", "spread"], "spread": {"plugin": "nav2_costmap_2d::InflationLayer"}}
-    own = {
-        "local_costmap": {"local_costmap": {"ros__parameters": costmap}},
-        "collision_monitor": {"ros__parameters": {"observation_sources": ["scan"]}},
-    }
-    merged = merge_parameters(own, EXAMPLE)
-    assert merged["local_costmap"]["local_costmap"]["ros__parameters"]["plugins"] == [
-        "voxel_layer",
-        "people_layer",
-        "spread",
-    ]
-    assert merged["collision_monitor"]["ros__parameters"]["observation_sources"] == ["scan", "people", "blind"]
-    with pytest.raises(InputError, match="local_costmap"):
-        merge_parameters({}, EXAMPLE)
+def test_both_costmaps_get_people_before_their_inflation_and_in_the_namespace():
+    parameters = set_up(yaml.safe_load(ROBOT), LAYER, "/r1", "jazzy").parameters
+    local, wide = (parameters[name][name]["ros__parameters"] for name in ("local_costmap", "global_costmap"))
+    assert local["plugins"] == ["voxel_layer", "people_layer", "spread"]
+    assert wide["plugins"] == ["static_layer", "people_layer", "inflation_layer"]
+    assert wide["people_layer"]["marks"]["topic"] == "/r1/people_guard/marks"
+    assert (local["update_frequency"], wide["update_frequency"]) == (5.0, 4.0)
+    assert "&id" not in yaml.safe_dump(parameters)  # ROS refuses YAML's aliases
 
 
-def test_only_people_and_blindness_fire_the_stop_zone():
-    own = {
-        "local_costmap": {"local_costmap": {"ros__parameters": {"plugins": []}}},
-        "collision_monitor": {"ros__parameters": {"observation_sources": ["scan"]}},
-    }
-    monitor = merge_parameters(own, EXAMPLE)["collision_monitor"]["ros__parameters"]
-    assert monitor["people_stop"]["sources_names"] == ["people", "blind"]
+@pytest.mark.parametrize("distro, stamped", [("humble", False), ("jazzy", False), ("lyrical", True)])
+def test_the_guard_and_the_detector_learn_the_robot_from_its_nav2_parameters(distro, stamped):
+    setup = set_up(yaml.safe_load(ROBOT), LAYER, "", distro)
+    guard = GuardSettings(**setup.guard)
+    assert (guard.outline().reach, guard.deceleration, guard.stamped) == (pytest.approx(0.583, 0.01), 0.8, stamped)
+    assert setup.detector == {"base_frame": "chassis", "fixed_frame": "odometry"}
+
+
+def topic_of(setup, node, topic, nav2s_own):
+    """ROS takes the first rule that fits, and a launch file's come before a node's own."""
+    rules = [*setup.remappings, *nav2s_own.items()]
+    return next((new for old, new in rules if old in (topic, f"{node}:{topic}")), topic)
+
+
+@pytest.mark.parametrize("distro", ["humble", "jazzy", "lyrical"])
+@pytest.mark.parametrize("monitor", ["", MONITOR])
+def test_every_velocity_goes_through_the_guard(distro, monitor):
+    setup = set_up(yaml.safe_load(ROBOT + monitor), LAYER, "", distro)
+    assert setup.base_topic == ("wheels" if monitor else "cmd_vel")
+    assert setup.needs_monitor == (distro == "humble" and bool(monitor))
+    for node in ("controller_server", "behavior_server", "velocity_smoother"):
+        assert topic_of(setup, node, "cmd_vel", {}) == "cmd_vel_nav"
+    for node in ("docking_server", "following_server"):
+        assert topic_of(setup, node, "cmd_vel", {}) == "cmd_vel_unguarded"
+    to_base = {"cmd_vel_smoothed": "cmd_vel"} if distro == "humble" else {}
+    smoothed = topic_of(setup, "velocity_smoother", "cmd_vel_smoothed", to_base)
+    assert smoothed == ("cmd_vel_unguarded" if distro == "humble" and not monitor else "cmd_vel_smoothed")
+    assert section(setup.parameters, "collision_monitor")["cmd_vel_out_topic"] == "cmd_vel_unguarded"
+
+
+@pytest.mark.parametrize("own", [None, {}, [], {"local_costmap": {"ros__parameters": {}}}])
+def test_parameters_without_costmaps_are_refused(own):
+    with pytest.raises(InputError, match="no local_costmap.local_costmap.ros__parameters.plugins"):
+        set_up(own, LAYER, "", "jazzy")
+
+
+def test_a_tree_waits_for_people_before_its_own_recoveries():
+    trees = "".join(
+        f'<BehaviorTree ID="{name}"><RecoveryNode><FollowPath/><Spin/></RecoveryNode></BehaviorTree>' for name in "AB"
+    )
+    root = ElementTree.fromstring(with_patience(f'<root main_tree_to_execute="B">{trees}</root>'.encode()))
+    other, main = ([node.tag for node in tree.iter()][1:] for tree in root)
+    assert other == ["RecoveryNode", "FollowPath", "Spin"]
+    assert main == ["RecoveryNode", "RecoveryNode", "FollowPath", "Wait", "Spin"]
+    assert root.find(".//Wait").get("server_name") == "people_guard/wait"
+    with pytest.raises(InputError, match="not XML"):
+        with_patience(b"<root>")

@@ -228,7 +228,7 @@ def test_faults_are_named_never_empty_and_heal(frame):
         )
         stuck = fresh(frame)
         faults = {
-            "covered": play(depth=frame.depth * 0),
+            "noise": play(depth=np.random.default_rng(0).integers(500, 8000, frame.depth.shape).astype(np.uint16)),
             "silent": lambda: None,
             "stuck at one value": play(depth=np.full_like(frame.depth, 3000)),
             "straight cut": play(depth=np.vstack([far_wall(frame)[:150], frame.depth[150:] * 0])),

@@ -201,17 +201,21 @@ def test_the_three_answers_of_the_api(detector):
     assert (good.status, good.unseen.shape, good.is_broken) == ("ok", (0, 4), False)
     assert (partly.status, partly.is_broken) == ("blind", False)
     assert covered(partly.unseen)[ON_THE_LEFT].all() and not covered(partly.unseen)[:, 160:].any()
-    assert (dead.status, dead.unseen.tolist(), dead.is_broken) == ("blind", [[0, 0, 320, 240]], True)
+    assert (dead.status, dead.unseen.tolist(), dead.is_broken) == ("blind", [[0, 0, 320, 240]], False)
+    stuck = detector.detect(np.full((240, 320), 3.0), ROOM.camera)
+    assert (stuck.status, stuck.unseen.tolist(), stuck.is_broken) == ("blind", [[0, 0, 320, 240]], True)
     np.testing.assert_array_equal(Tracker().update(partly, 0).unseen, partly.unseen)
 
 
 def test_the_three_answers_of_the_command(tmp_path):
-    frames = [ROOM.frame(lost, step) for step, lost in enumerate([False, ON_THE_LEFT, True])]
-    good, partly, dead = detect(write_bag(tmp_path / "bag", frames))
+    frames = [ROOM.frame(lost, step) for step, lost in enumerate([False, ON_THE_LEFT, True, True])]
+    frames[-1].depth[:] = 3000
+    good, partly, dead, stuck = detect(write_bag(tmp_path / "bag", frames))
+    assert (stuck["status"], stuck["broken"], stuck["unseen"]) == ("blind", True, [[0, 0, 320, 240]])
     assert (good["status"], good["unseen"]) == ("ok", [])
     assert (partly["status"], partly["broken"], partly["unseen_distances"]) == ("blind", False, [0])
     assert covered(partly["unseen"])[ON_THE_LEFT].all() and not covered(partly["unseen"])[:, 160:].any()
-    assert (dead["status"], dead["broken"], dead["unseen"]) == ("blind", True, [[0, 0, 320, 240]])
+    assert (dead["status"], dead["broken"], dead["unseen"]) == ("blind", False, [[0, 0, 320, 240]])
 
 
 def test_a_region_bars_its_own_direction_at_the_monitors_height_and_is_drawn():

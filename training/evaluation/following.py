@@ -1,5 +1,6 @@
 """Whether `~/target` stays on its person, in simulated clips."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -14,21 +15,30 @@ from depth_ped_detector.world.following import FOLLOWING, Follower
 from ..parallel import run_jobs
 from ..simulation.clips import Clip, behind_a_screen, crossing
 from ..simulation.scenes import LENSES
-from .tracks import CAMERAS, RATE_HZ, Identities
+from .tracks import CAMERAS, RATE_HZ
 
 KEPT, DROPPED, JUMPED = "kept", "dropped", "jumped to somebody else"
 _LOCKING_FRAMES = 5  # of a person's reports, after which they are chosen
 _LAST_FRAMES = 8  # of a person's reports, in one of which they must be the target
-_WRONG_FRAMES = 3  # a box may pass for its neighbour's for a frame or two
-Moment = tuple[Report, dict[int, int]]  # with the person of each detected track
+_WRONG_FRAMES = 3  # where two people overlap, a position may lie between them for a frame or two
+_ON_THEM_M = 0.6
+Moment = tuple[Report, dict[int, int]]  # with the walker, from 1, on whom each detected track is
+
+
+def whose(report: Report, spots: list[np.ndarray]) -> dict[int, int]:
+    people = {}
+    for track in report.detected:
+        gaps = [math.dist(track.position[:2], spot) for spot in spots]
+        if min(gaps) < _ON_THEM_M:
+            people[track.id] = 1 + gaps.index(min(gaps))
+    return people
 
 
 def watch(settings: Settings, clip: Clip, rng: np.random.Generator) -> list[Moment]:
     pipeline, moments = Pipeline(settings), []
-    for frame, labels in clip.frames(RATE_HZ, rng):
+    for index, (frame, _) in enumerate(clip.frames(RATE_HZ, rng)):
         report = pipeline.process(frame)
-        matched = Identities().add(report.people, labels)
-        moments.append((report, {report.detected[row].id: label["track_id"] for label, row in matched}))
+        moments.append((report, whose(report, [walker.spot(index / RATE_HZ) for walker in clip.walkers])))
     return moments
 
 
@@ -38,13 +48,13 @@ def outcome(moments: list[Moment], person: int) -> str | None:
     if len(reported) < _LOCKING_FRAMES + _LAST_FRAMES:
         return None
     start = reported[_LOCKING_FRAMES - 1]
-    follower = Follower(next(str(track) for track, whose in moments[start][1].items() if whose == person))
+    follower = Follower(next(str(track) for track, owner in moments[start][1].items() if owner == person))
     followed = {}
     for index, (report, people) in enumerate(moments[start:], start):
         target = report.followed_by(follower)
         if target.state == FOLLOWING and target.track and target.track.id in people:
             followed[index] = people[target.track.id]
-    if sum(whose != person for whose in followed.values()) >= _WRONG_FRAMES:
+    if sum(owner != person for owner in followed.values()) >= _WRONG_FRAMES:
         return JUMPED
     return KEPT if any(followed.get(index) == person for index in reported[-_LAST_FRAMES:]) else DROPPED
 

@@ -33,13 +33,18 @@ class Walker:
     velocity: np.ndarray
     pause: tuple[float, float] = (math.inf, 0.0)  # when they stop, and for how many seconds
 
+    def spot(self, time: float) -> np.ndarray:
+        return np.asarray(self.start + self.velocity * self._walked_s(time))
+
     def at(self, time: float) -> tuple[Actor, Pose]:
-        time -= min(max(time - self.pause[0], 0), self.pause[1])
-        speed, (x, y) = math.hypot(*self.velocity), self.start + self.velocity * time
-        body = self.figure.posed(gait(2 * math.pi * speed * time / (STRIDE * self.figure.stature), min(speed, 1.1)))
-        return Actor(body, "walking", body.mesh, []), Pose.on_floor(
-            x, y, math.atan2(self.velocity[1], self.velocity[0])
-        )
+        speed, (x, y) = math.hypot(*self.velocity), self.spot(time)
+        phase = 2 * math.pi * speed * self._walked_s(time) / (STRIDE * self.figure.stature)
+        body = self.figure.posed(gait(phase, min(speed, 1.1)))
+        place = Pose.on_floor(x, y, math.atan2(self.velocity[1], self.velocity[0]))
+        return Actor(body, "walking", body.mesh, []), place
+
+    def _walked_s(self, time: float) -> float:
+        return time - min(max(time - self.pause[0], 0), self.pause[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +116,9 @@ def behind_a_screen(lens: Lens, rng: Generator) -> Clip:
     """The first walker is out of sight for 5 s. Meanwhile a second passes behind the screen, and a third before it."""
     width, side, pace = rng.uniform(1.2, 2), rng.choice([-1, 1]), rng.uniform(0.7, 1.2)
     hidden_s = (width * 4.4 / 3.6 - 0.4) / pace  # if they didn't stop
-    walkers = [Walker(Figure(rng), np.array([4.4, 2.4 * side]), np.array([0, -side * pace]), (2.4 / pace, 5 - hidden_s))]
+    walkers = [
+        Walker(Figure(rng), np.array([4.4, 2.4 * side]), np.array([0, -side * pace]), (2.4 / pace, 5 - hidden_s))
+    ]
     for x in (5.1, 2.8):
         side, speed = rng.choice([-1, 1]), rng.uniform(0.7, 1.4)
         start = np.array([x, side * speed * rng.uniform(4, 6)])

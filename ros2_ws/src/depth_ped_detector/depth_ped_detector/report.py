@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -69,13 +70,21 @@ class Report:
         return follower.update(self.tracks, self.frame.stamp, robot, self._head_of)
 
     def _head_of(self, track: Tracked) -> float | None:
-        """The z of its top, if this frame shows what lies above it."""
+        """The height of its top, if this frame shows what lies above it."""
         if track in self.hidden:
             return None
-        above = self.to_world.inverse().apply(track.position + np.array([0, 0, track.size[1] / 2 + _HEADROOM_M]))
-        (column, row), (height, width) = self.frame.camera.project(above), self.frame.depth.shape
-        is_in_view = above[2] > 0 and 0 <= column < width and 0 <= row < height
-        return float(track.position[2] + track.size[1] / 2 - (self.floor or 0)) if is_in_view else None
+        (x, y, width, height), camera = self.people.boxes[self.detected.index(track)], self.frame.camera
+        # Through the middle of each side of the box, since any may be the upper one.
+        columns, rows = x + width * np.array([0.5, 0.5, 0, 1]), y + height * np.array([0, 1, 0.5, 0.5])
+        rays = camera.unproject(columns, rows, np.ones(4)) @ self.to_world.rotation.T
+        slope = (rays[:, 2] / np.linalg.norm(rays[:, :2], axis=1).clip(1e-6)).max()
+        origin = self.to_world.translation
+        top = float(origin[2] + slope * math.dist(origin[:2], track.position[:2]))
+        above = self.to_world.inverse().apply(np.append(track.position[:2], top + _HEADROOM_M))
+        is_in_view = above[2] > 0 and all(
+            0 <= at < side for at, side in zip(camera.project(above), self.frame.depth.shape[::-1], strict=True)
+        )
+        return top - (self.floor or 0) if is_in_view else None
 
     def in_camera_frame(self) -> Report:
         return replace(self, frame_id=self.frame.frame_id, to_output=self.to_camera)

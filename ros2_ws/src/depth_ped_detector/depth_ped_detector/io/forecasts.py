@@ -20,7 +20,7 @@ def track_points(report: Report) -> np.ndarray:
     to_output, rows = report.world_to_output, []
     for track in report.tracks:
         position, velocity = to_output.apply(track.position), to_output.rotation @ track.velocity
-        radius = body_radius(track.position, track.size, report)
+        radius = body_radius(track)
         sigma = math.sqrt(level_variance(track.covariance))
         velocity_sigma = math.sqrt(level_variance(track.velocity_covariance))
         certainty = (track.score, radius, sigma, track.unseen_for, velocity_sigma)
@@ -35,7 +35,7 @@ def predicted_points(report: Report) -> np.ndarray:
 
 def _rings(track: Tracked, report: Report) -> np.ndarray:
     seconds = SECONDS_AHEAD if track.is_walking else SECONDS_AHEAD[:1]
-    radii = body_radius(track.position, track.size, report) + _STRAYING * seconds
+    radii = body_radius(track) + _STRAYING * seconds
     points = track.predicted(seconds)[:, None] + radii[:, None, None] * RING
     if report.floor is not None and report.is_floor_sure:
         points[..., 2] = report.floor + _SHIN_M

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..report import Report
 from ..world.barriers import Barrier
+from ..world.tracked import Tracked
 
 
 def point_type(*fields: str) -> np.dtype:
@@ -46,24 +47,21 @@ def body_points(report: Report) -> np.ndarray:
     clouds = [np.empty(0, POINT)]
     for track in report.tracks:
         points = np.concatenate(
-            [_cylinder(*place, track.size, report) for place in zip(track.places, track.slacks, strict=True)]
+            [_cylinder(*place, track, report) for place in zip(track.places, track.slacks, strict=True)]
         )
         clouds.append(as_cloud(to_output.apply(points), track.id, to_output.rotation @ track.velocity))
     return np.concatenate(clouds)
 
 
-def body_radius(centre: np.ndarray, size: np.ndarray, report: Report) -> float:
-    width, height = size
-    # Legs alone are as low as a body that lies, but they are taller than they are wide.
-    is_lying = report.floor is not None and centre[2] - report.floor < 0.3 and height < min(1.2, 1.5 * width)
-    return LYING_RADIUS_M if is_lying else float(min(max(width / 2, MIN_RADIUS_M), LYING_RADIUS_M))
+def body_radius(track: Tracked) -> float:
+    return LYING_RADIUS_M if track.is_lying else float(min(max(track.size[0] / 2, MIN_RADIUS_M), LYING_RADIUS_M))
 
 
-def _cylinder(centre: np.ndarray, slack: float, size: np.ndarray, report: Report) -> np.ndarray:
+def _cylinder(centre: np.ndarray, slack: float, track: Tracked, report: Report) -> np.ndarray:
     x, y, z = centre
     lowest = _lowest(z, report)
-    heights = np.arange(lowest, min(z + max(size[1] / 2, 0.4), lowest + 6), _LEVEL_STEP_M)
-    radius = body_radius(centre, size, report) + slack
+    heights = np.arange(lowest, min(z + max(track.size[1] / 2, 0.4), lowest + 6), _LEVEL_STEP_M)
+    radius = body_radius(track) + slack
     ring = (_WIDE_RING if radius > 0.35 else RING[::2]) * radius + (x, y, 0)
     return np.asarray(ring + heights[:, None, None] * (0, 0, 1)).reshape(-1, 3)
 
@@ -92,7 +90,7 @@ def surrounding_points(report: Report) -> np.ndarray:
     to_base, rows = report.to_base @ report.to_world.inverse(), []
     level = report.to_world.translation[2]
     for track in report.tracks:
-        radius = body_radius(track.position, track.size, report)
+        radius = body_radius(track)
         velocity = to_base.rotation @ (track.predicted(np.ones(1))[0] - track.position)
         for place, slack in zip(track.places, track.slacks, strict=True):
             is_likeliest = np.array_equal(place, track.position)

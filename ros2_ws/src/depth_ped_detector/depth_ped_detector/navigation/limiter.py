@@ -22,6 +22,8 @@ class Limiter:
     def limit(self, command: np.ndarray, around: Surroundings, age: float) -> tuple[np.ndarray, str]:
         """`command` is forwards, leftwards and turning. `around` is `age` seconds old. Returns the reason too."""
         speed, top_speed = self._speed(command), self._top_speed(around, age)
+        if (self._footprint.gaps(around.unseen) < UNSEEN_MARGIN_M).any():  # somebody may be right at the robot
+            top_speed = self._settings.near_speed
         slowed = command * (top_speed / speed) if speed > top_speed else command
         # Slower on the same curve; else turning on the spot, which is how a robot finds another way.
         trials = np.vstack([_SHARES[:, None] * slowed, slowed * (0, 0, 1)])

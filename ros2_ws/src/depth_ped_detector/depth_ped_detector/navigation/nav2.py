@@ -11,6 +11,7 @@ from .settings import GUARD, UNGUARDED
 LAYER = "people_layer"
 _COSTMAPS = ("local_costmap", "global_costmap")
 _SMOOTHER_INPUT = "cmd_vel_nav"
+_LEAST_UPDATE_HZ = 4.0  # at the usual 1 Hz, the planner goes around where a walker was
 _GUARD_START_MS = 60_000
 
 
@@ -73,6 +74,7 @@ def _add_layer(parameters: Any, name: str, layer: dict[str, Any], namespace: str
     place = max((index for index, kind in enumerate(kinds) if "inflation" in kind), default=len(others))
     costmap["plugins"] = [*others[:place], LAYER, *others[place:]]
     costmap[LAYER] = deepcopy(layer)
+    costmap["update_frequency"] = max(float(costmap.get("update_frequency", 5)), _LEAST_UPDATE_HZ)
     for source in layer["observation_sources"].split():
         costmap[LAYER][source]["topic"] = f"{namespace}/{layer[source]['topic']}"
     return costmap

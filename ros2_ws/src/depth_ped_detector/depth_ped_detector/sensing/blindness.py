@@ -20,8 +20,11 @@ _HOLE = "a hole in the depth is large enough to be a person who is too near to m
 
 def survey(view: View) -> Unseen:
     blocks = Blocks.of(view.grid)
-    if fault := _fault(blocks):
-        return Unseen.broken(fault, view.frame.depth.shape)
+    if blocks.reading_share < _LEAST_READING_SHARE:  # as at a dock, which the robot must be able to back out of
+        height, width = view.frame.depth.shape
+        return Unseen(_COVERED, np.array([[0.0, 0, width, height]]), np.zeros(1))
+    if blocks.surface_share < max(_LEAST_READING_SHARE, _LEAST_SURFACE_SHARE * blocks.reading_share):
+        return Unseen.broken(_NOISE, view.frame.depth.shape)
     depths, focals = blocks.depths, blocks.focals
     things, is_rim = near_things(depths, focals)
     tops, shares = standing_holes(depths)
@@ -32,11 +35,3 @@ def survey(view: View) -> Unseen:
         return NOTHING_UNSEEN
     boxes = blocks.pixel_boxes(regions[:, :DEPTH])
     return Unseen.in_view(_TOO_NEAR if len(things) else _HOLE, view, boxes, regions[:, DEPTH].copy())
-
-
-def _fault(blocks: Blocks) -> str:
-    if blocks.reading_share < _LEAST_READING_SHARE:
-        return _COVERED
-    if blocks.surface_share < max(_LEAST_READING_SHARE, _LEAST_SURFACE_SHARE * blocks.reading_share):
-        return _NOISE
-    return ""

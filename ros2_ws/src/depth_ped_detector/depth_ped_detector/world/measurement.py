@@ -12,6 +12,7 @@ from .sight import Sight
 SAME_THING_M = 0.65  # a mover this near to a person is their arm, bag or cart
 _VAGUE_SIGMA_M = 0.18  # of a mover, or of a body that is hardly recognised
 _HALF_THICKNESS_M = 0.13
+_LYING_M = 0.3  # of a centre above the floor
 
 
 @dataclass(eq=False)
@@ -23,6 +24,11 @@ class Measurement:
     log_odds: float | None  # None for something that only moves
     is_recognised: bool = False  # whether its score reaches the threshold
     is_moving: bool = False  # whether it fills space that was free a moment ago
+
+    def is_lying(self, floor: float | None) -> bool:
+        width, height = self.size.tolist()
+        # Legs alone are as low as a body that lies, but they are taller than they are wide.
+        return floor is not None and self.position[2] - floor < _LYING_M and height < min(1.2, 1.5 * width)
 
 
 def measure(observations: Observations, movers: np.ndarray, sight: Sight, threshold: float) -> list[Measurement]:

@@ -16,8 +16,10 @@ _HURRY = 1.3  # they may be faster than they seemed
 _STRAYING = 0.1  # metres for each metre walked unseen
 _BLINDING_M = 1.0
 _ROBOT_M = 0.4  # nobody walks through the camera
-# How long a place lasts out of every view. Beside the robot, somebody who stood is likelier to stay than a walker.
-_FADE_S, _NEAR_FADE_S, _NEAR_WALKER_FADE_S = 2.0, 15.0, 5.0
+# How long a place lasts out of every view. Near the robot, somebody who stood is likelier to stay than a walker,
+# and a robot that turns to go around them must not forget them.
+_FADE_S, _STANDING_FADE_S, _NEAR_WALKER_FADE_S = 2.0, 15.0, 5.0
+_GOING_AROUND_M = 4.0
 
 
 @dataclass(eq=False)
@@ -31,7 +33,9 @@ class Place:
 
 
 class Places:
-    def __init__(self, position: np.ndarray, velocity: np.ndarray, time: float, glimpsed: np.ndarray) -> None:
+    def __init__(
+        self, position: np.ndarray, velocity: np.ndarray, time: float, glimpsed: np.ndarray, is_lying: bool = False
+    ) -> None:
         """`glimpsed` is where the last part of them was seen, which lags behind somebody who leaves the view."""
         self.open = [Place(position, time)]  # not yet seen free, in the order that they would be reached
         self._lost_at = self._now = time
@@ -40,7 +44,7 @@ class Places:
             self.open.insert(0, Place(glimpsed, time))
         self._velocity = velocity * (1, 1, 0)
         self._was_walking = self.is_walking = math.hypot(*velocity[:2]) > SLOWEST_WALK
-        self._steps = 0
+        self._steps, self._is_lying = 0, is_lying
 
     def update(self, sight: Sight, time: float, height: float, stature: float) -> None:
         self._now = time
@@ -84,7 +88,9 @@ class Places:
         self.is_walking &= walked_for < _LONGEST_WALK_S
 
     def _lasts(self, place: Place, sight: Sight, time: float) -> bool:
-        fade = _FADE_S
-        if sight.distance_to(place.centre) < NEAR_M:
-            fade = _NEAR_WALKER_FADE_S if self._was_walking else _NEAR_FADE_S
+        fade, distance = _FADE_S, sight.distance_to(place.centre)
+        if self._was_walking and distance < NEAR_M:
+            fade = _NEAR_WALKER_FADE_S
+        elif not self._was_walking and distance < _GOING_AROUND_M:
+            fade = math.inf if self._is_lying else _STANDING_FADE_S
         return place.seen != Seen.FREE and time - place.watched_at <= fade

@@ -26,6 +26,7 @@ _MOVING_FRAMES, _SLOWEST_MOVER = 3, 0.2
 _SIGHT_LASTS_S = 0.5  # of a camera that has gone silent
 _LONGEST_STEP_S, _WEAK_FOLLOWING_S = 0.25, 1.0
 _SETTLED_CORRECTIONS, _COASTING_S, _BODY_M, _PACE_S = 5, 3.0, 0.6, 0.4
+_LYING_MEAN_S, _LYING_STEP = 0.7, 0.3
 _SURE_SLACK_M = 0.2
 _NO_SLACK = np.zeros(1)
 
@@ -42,6 +43,7 @@ class Track:
         self._scores: dict[int, float] = {}  # from those that recognise a person
         self._hold_s, self._counted_at = _FIRST_HOLD_S, time
         self._moving_frames = 0
+        self._lying: np.ndarray | None = None  # the centre of somebody who lies
         self._heading = Heading()
         self._stature = float(first.size[1])
         self._pace = np.zeros(3)  # the velocity over the last few steps, which foretells more than the present one
@@ -74,6 +76,7 @@ class Track:
         self._scores.pop(sight.camera, None)
         self._evidence = added(self._evidence, log_odds)
         self._note_motion(measurement.is_moving)
+        self._note_posture(measurement, sight, elapsed)
         if measurement.is_moving or measurement.is_recognised:
             self._trusted_at = time
         if measurement.is_recognised:
@@ -100,7 +103,10 @@ class Track:
             return
         if self.places is None:
             last = self.motion.position - self.motion.velocity * (time - self.measured_at)
-            self.places = Places(last, self._pace, self.measured_at, self.latest.position)
+            if self._lying is None:
+                self.places = Places(last, self._pace, self.measured_at, self.latest.position)
+            else:
+                self.places = Places(self._lying, np.zeros(3), self.measured_at, self._lying, is_lying=True)
         self.places.update(sight, time, self.latest.size[1], self._stature)
         if not self.places.open:
             return
@@ -116,6 +122,7 @@ class Track:
         self.motion.move(change)
         self._heading.move(change)
         self._pace = change.rotation @ self._pace
+        self._lying = None if self._lying is None else change.apply(self._lying)
         position = change.apply(self.latest.position)
         self.latest = replace(self.latest, position=position, spot=position[:2].tolist())
         if self.places:
@@ -147,10 +154,13 @@ class Track:
 
     def snapshot(self, time: float) -> Tracked:
         position, velocity = self.latest.position, self.motion.velocity.copy()
+        is_walking = bool(self.motion.walking_speed)
+        if self._lying is not None:
+            position, velocity, is_walking = self._lying, np.zeros(3), False
         places, slacks = position[None], _NO_SLACK
         if self.places:
-            position = self.places.likeliest().centre
-            velocity = self._pace.copy() if self.places.is_walking else np.zeros(3)
+            position, is_walking = self.places.likeliest().centre, self.places.is_walking
+            velocity = self._pace.copy() if is_walking else np.zeros(3)
             places = np.array([place.centre for place in self.places.open])
             slacks = np.array([place.slack for place in self.places.open])
         return Tracked(
@@ -159,7 +169,8 @@ class Track:
             velocity=velocity,
             covariance=self.motion.position_covariance.copy(),
             velocity_covariance=self.motion.velocity_covariance.copy(),
-            is_walking=self.places.is_walking if self.places else bool(self.motion.walking_speed),
+            is_walking=is_walking,
+            is_lying=self._lying is not None,
             heading=self._heading.direction,
             heading_variance=self._heading.variance(time),
             unseen_for=time - self.measured_at,
@@ -184,6 +195,14 @@ class Track:
         if self._moving_frames >= _MOVING_FRAMES and math.hypot(*self.motion.velocity[:2].tolist()) > _SLOWEST_MOVER:
             self._moving_frames, self.moves_by_itself = _MOVING_FRAMES, True
             self._hold_s = max(self._hold_s, _MOVER_HOLD_S)
+
+    def _note_posture(self, measurement: Measurement, sight: Sight, elapsed: float) -> None:
+        """The boxes on a body that lies hop from one part of it to another, which is no walk."""
+        if measurement.is_lying(sight.floor):
+            centre = measurement.position if self._lying is None else self._lying
+            self._lying = centre + (measurement.position - centre) * min(elapsed / _LYING_MEAN_S, _LYING_STEP)
+        else:
+            self._lying = None
 
     def _elapsed(self, time: float) -> float:
         elapsed, self._counted_at = time - self._counted_at, time

@@ -25,6 +25,7 @@ class Tracked:
     places: np.ndarray  # (N, 3): everywhere that they may be
     slacks: np.ndarray  # (N,): how far from each of those
     is_detected: bool  # in the newest frame of some camera
+    is_lying: bool = False
 
     def predicted(self, seconds: np.ndarray) -> np.ndarray:
         """(N, 3): where they will be after each of these times."""
