@@ -13,6 +13,7 @@ import depth_ped_detector
 import ped_training
 import psgan_augmentor
 from depth_ped_detector.cameras import PRESETS
+from depth_ped_detector.navigation.settings import GuardSettings
 from depth_ped_detector.settings import Settings
 from psgan_augmentor.settings import Settings as AugmentorSettings
 
@@ -100,9 +101,10 @@ def test_the_augmentor_uses_only_the_detectors_listed_surface():
 
 
 def test_the_reference_lists_every_parameter_and_preset_as_it_is():
-    cameras, *pages = ((ROOT / "docs" / f"{name}.md").read_text() for name in ("cameras", "reference", "augmenting"))
+    names = ("cameras", "reference", "augmenting", "nav2")
+    cameras, *pages = ((ROOT / "docs" / f"{name}.md").read_text() for name in names)
     reference = "".join(pages)
-    for setting in (*fields(Settings), *fields(AugmentorSettings)):
+    for setting in (*fields(Settings), *fields(AugmentorSettings), *fields(GuardSettings)):
         default = str(setting.default).lower() or '""'
         assert f"| `{setting.name}` | `{default}` | {setting.metadata['help']}" in reference
     for name, preset in PRESETS.items():

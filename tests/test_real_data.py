@@ -1,13 +1,12 @@
 """The shipped model on the development scenes. The other test scenes are scored only by hand."""
 
-import numpy as np
 import pytest
 from helpers import SHARED, needs_shared
 
 from depth_ped_detector import Detector
 from depth_ped_detector.io.datasets import DepthDataset
 from depth_ped_detector.settings import Settings
-from ped_training.evaluation.conditions import CONDITIONS, SMALL
+from ped_training.evaluation.conditions import CONDITIONS
 from ped_training.evaluation.matching import corners, overlaps
 from ped_training.evaluation.scores import run_detector, summarise
 
@@ -24,6 +23,5 @@ def test_development_scenes(condition):
     assert summarise(outcomes, Settings.min_score)["ap50"] >= 0.92
     # These cameras work, so a region is unseen only where somebody really is.
     for outcome in outcomes:
-        scale = np.tile(np.divide((640, 480), SMALL), 2) if condition == "176x144" else 1
         people = corners([label["bbox"] for label in outcome.labels])
-        assert (overlaps(corners(outcome.people.unseen * scale), people, crowd=True).max(1, initial=0) > 0.3).all()
+        assert (overlaps(corners(outcome.people.unseen), people, crowd=True).max(1, initial=0) > 0.3).all()

@@ -1,4 +1,4 @@
-"""People who keep to their way. They notice the robot only when it is right before them: they stop, then shuffle past."""
+"""People who keep to their way. Only when the robot is right before them do they stop, and then shuffle past."""
 
 import math
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from .sections import section
 
 _GAIT_FRAMES = 8
 _ROBOT_HEIGHT_M = 1.2
-_SHYING_M = 0.75  # between their centre and the robot's, which leaves a hand's breadth at full stride
+_SHYING_M = 0.85  # between their centre and the robot's, which leaves a hand's breadth at full stride
 _STARTLED_S, _EDGING = 1.0, 0.6
 
 

@@ -14,6 +14,7 @@ from .people import Person
 
 FAULTS = ("killed_node", "dead_camera", "no_transform")
 _HEIGHT_M = 2.4
+_BY_THE_DOOR = ((0.8, 2.75), (3.65, 4.8))
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,13 +100,10 @@ def head_on(rng: Generator) -> Scene:
 def doorway(rng: Generator) -> Scene:
     """Somebody steps out into a passage of 2.4 m, and walks off the way that the robot came."""
     side, speed = rng.choice([-1, 1]), rng.uniform(0.7, 1.1)
-    walls = [_wall(0.8, 4.8, -side * 1.2, -side * 4.5), *(_wall(*x, side * 1.2, side * 4.5) for x in _BY_THE_DOOR)]
+    walls = [_wall(0.8, 4.8, -side * 1.2, -side * 5.3), *(_wall(*x, side * 1.2, side * 5.3) for x in _BY_THE_DOOR)]
     way = [(3.2, -side * 0.65), (-1.5, -side * 0.65)]
     sets_off = (3.2 - rng.uniform(0.8, 1.5)) / 0.5 + 0.4 - 2.0 / speed
     return Scene(_room(rng, *walls, clear=5.6), [Person(rng, (3.2, side * 2.0), way, speed, sets_off)])
-
-
-_BY_THE_DOOR = ((0.8, 2.75), (3.65, 4.8))
 
 
 def group(rng: Generator) -> Scene:

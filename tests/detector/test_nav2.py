@@ -124,7 +124,7 @@ def test_every_velocity_goes_through_the_guard(distro, monitor):
 
 @pytest.mark.parametrize("own", [None, {}, [], {"local_costmap": {"ros__parameters": {}}}])
 def test_parameters_without_costmaps_are_refused(own):
-    with pytest.raises(InputError, match="no local_costmap.local_costmap.ros__parameters.plugins"):
+    with pytest.raises(InputError, match="have no local_costmap"):
         set_up(own, LAYER, "", "jazzy")
 
 

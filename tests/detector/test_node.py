@@ -410,6 +410,47 @@ def test_several_cameras_without_tf_are_each_named_and_never_empty(frame):
         assert not node.heard["poses"]
 
 
+def test_a_target_is_chosen_while_the_node_runs(frame, expected):
+    with start(follow="nearest") as node:
+        node.listen("debug_image", "target", "target_state")
+        player = node.connect(with_intensity=True)
+
+        def state_becomes(text):
+            states = node.heard["target_state"]
+            node.wait(lambda: node.step(player, fresh(frame)) and states and states[-1].data.startswith(text), 20, text)
+            return states[-1].data
+
+        nearest = int(state_becomes("following").split()[1])
+        position = node.step(player, fresh(frame), "target").pose.position
+        closest = min(expected, key=lambda place: np.hypot(place[0], place[2]))
+        np.testing.assert_allclose([position.x, position.y, position.z], closest, atol=0.05)
+        for number, text in ((nearest % 2 + 1, f"following {nearest % 2 + 1}"), (99, "searching")):
+            request = SetParameters.Request(parameters=[Parameter("follow", value=number).to_parameter_msg()])
+            assert call(node, SetParameters, "set_parameters", request).results[0].successful
+            state_becomes(text)
+
+
+@needs_tf2
+def test_people_are_tf_frames_on_request(clip):
+    with start(fixed_frame="odom", body_frames=True) as node:
+        node.listen("detections")
+        links = []
+        node.peer.create_subscription(
+            message_class("tf2_msgs/TFMessage"), "/tf", lambda m: links.extend(m.transforms), 99
+        )
+        player = node.connect(with_intensity=False)
+
+        def bodies():
+            return {link.child_frame_id: link for link in links if link.child_frame_id.startswith("body_")}
+
+        node.wait(lambda: (player.publish(fresh(clip[10])), node.pause(0.1), len(bodies()) >= 3)[2], 60, "give frames")
+        node.pause(0.3)
+        for detection in node.heard["detections"][-1].detections:
+            link = bodies()[f"body_{detection.id}"]
+            assert link.header.frame_id == "odom"
+            assert link.transform.translation.x == pytest.approx(detection.bbox.center.position.x)
+
+
 @needs_tf2
 def test_two_cameras_share_their_tracks_and_a_dead_one_does_not_silence_the_other(clip):
     with start(cameras="front,rear", fixed_frame="odom") as node:

@@ -9,7 +9,9 @@ from depth_ped_detector.detect.observations import Observations
 from depth_ped_detector.io.obstacles import obstacle_points
 from depth_ped_detector.pipeline import Pipeline
 from depth_ped_detector.sensing.frame import Frame
+from depth_ped_detector.sensing.mount import Mount
 from depth_ped_detector.settings import Settings
+from depth_ped_detector.world.world import World
 
 MOUNT, CAMERA = Pose.from_mount(1, 0), Intrinsics(287, 287, 159.5, 119.5)
 RANDOM = np.random.default_rng(0)
@@ -142,6 +144,29 @@ def test_somebody_beside_the_robot_stays_in_their_place_while_it_turns_away_and_
         assert len(tracker.hidden) == count
         for hidden in tracker.hidden:
             np.testing.assert_allclose(turned.apply(hidden.position), person, atol=0.01)
+
+
+def test_a_robot_that_turns_to_go_around_somebody_keeps_them_in_mind_but_not_a_walker_who_paused():
+    turned = Pose.on_floor(0, 0, -2) @ MOUNT
+    for stands_from, count in ((0, 1), (22, 0)):
+        tracker = Tracker()
+        for step in range(30):
+            tracker.update(seen((0.08 * min(step, stands_from) - 1, 0, 3)), step / 10, MOUNT)
+        for time in (3, 8):
+            tracker.update(seen(), time, turned, depth=room(), intrinsics=CAMERA)
+        assert len(tracker.hidden) == count
+
+
+def test_somebody_who_lies_keeps_their_place_though_their_box_hops_and_they_pass_under_the_view():
+    world, mount = World(), Mount(MOUNT, MOUNT, MOUNT, Pose.identity(), 0, "tf")
+    for step in range(40):
+        part = np.array([[0.04 * (step % 10) - 0.2, 0.85, 3]])
+        observations = Observations(np.ones((1, 4)), np.full(1, 9.0), part, np.array([[1.0, 0.3]]))
+        (track,) = world.update(observations, step / 10, mount).tracks
+        assert track.is_lying and not track.is_walking
+    for time in (4, 30):
+        (track,) = world.update(Observations.none(), time, mount).tracks
+    np.testing.assert_allclose(track.places, [[3, 0, 0.15]], atol=0.1)
 
 
 @pytest.mark.parametrize(("speed", "count"), [(0, 0), (0.6, 1)])

@@ -101,9 +101,9 @@ def run_detector(detector: Detector, frames: Iterable[DepthDataset], condition: 
         frame = condition(original)
         people = detector.detect(frame.depth, frame.camera, frame.intensity, frame.up)
         scale = np.tile(np.divide(original.depth.shape, frame.depth.shape)[::-1], 2)
-        outcomes.append(
-            Outcome(source, source.people[source.images[0]["id"]], replace(people, boxes=people.boxes * scale))
-        )
+        unseen = replace(people.blindness, boxes=people.unseen * scale)
+        people = replace(people, boxes=people.boxes * scale, blindness=unseen)
+        outcomes.append(Outcome(source, source.people[source.images[0]["id"]], people))
     return outcomes
 
 
@@ -139,6 +139,11 @@ def miss_curve(outcomes: Sequence[Outcome]) -> tuple[np.ndarray, np.ndarray]:
     )
 
 
+def miss_rates(outcomes: Sequence[Outcome], false_alarms_a_frame: np.ndarray) -> np.ndarray:
+    rates, misses = miss_curve(outcomes)
+    return np.asarray(misses[np.searchsorted(rates, false_alarms_a_frame, side="right") - 1])
+
+
 def summarise(outcomes: Sequence[Outcome], threshold: float) -> dict[str, Any]:
     labels = [label | {"mount": outcome.mount} for outcome in outcomes for label in outcome.counted]
     alarms = sum(int((o.people.scores[o.matches == FALSE_ALARM] >= threshold).sum()) for o in outcomes)
@@ -150,8 +155,7 @@ def summarise(outcomes: Sequence[Outcome], threshold: float) -> dict[str, Any]:
     summary["ap50"], summary["ap"] = average_precision(outcomes)
     is_found = np.concatenate([outcome.label_scores() for outcome in outcomes]) >= max(threshold, 1e-9)
     summary["recall"] = float(is_found.mean())
-    rates, misses = miss_curve(outcomes)
-    sampled = misses[np.searchsorted(rates, np.logspace(-2, 0, 9), side="right") - 1]
+    sampled = miss_rates(outcomes, np.logspace(-2, 0, 9))
     summary["log_average_miss_rate"] = float(np.exp(np.log(sampled.clip(1e-10)).mean()))
     members = {name: np.array([belongs(label) for label in labels]) for name, belongs in GROUPS.items()}
     summary["groups"] = {

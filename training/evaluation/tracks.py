@@ -67,7 +67,7 @@ class _Scored:
 def _score_clip(settings: Settings, seed: int, with_walkers: bool, index: int) -> _Scored:
     rng = np.random.default_rng([seed, index] if with_walkers else [seed, index, 4])
     make_clip = crossing if with_walkers else past_bystanders
-    clip, pipeline = make_clip(LENSES[CAMERAS[index % len(_CAMERAS)]], rng), Pipeline(settings)
+    clip, pipeline = make_clip(LENSES[CAMERAS[index % len(CAMERAS)]], rng), Pipeline(settings)
     scored, ages = _Scored(), Counter[int]()
     labelled_at: dict[int, float] = {}
     reported_at: dict[int, float] = {}
@@ -97,7 +97,7 @@ def _score_clip(settings: Settings, seed: int, with_walkers: bool, index: int) -
 def _count_false_tracks(settings: Settings, seed: int, index: int) -> tuple[int, int, float]:
     """Those reported as people, all that became obstacles, and the clip's seconds."""
     rng, pipeline = np.random.default_rng([seed, index, 1]), Pipeline(settings)
-    clip, people, obstacles = empty_drive(LENSES[CAMERAS[index % len(_CAMERAS)]], rng), set[int](), set[int]()
+    clip, people, obstacles = empty_drive(LENSES[CAMERAS[index % len(CAMERAS)]], rng), set[int](), set[int]()
     for frame, _ in clip.frames(RATE_HZ, rng):
         report = pipeline.process(frame)
         people.update(track.id for track in report.detected)

@@ -13,7 +13,7 @@ from depth_ped_detector.errors import InputError
 from depth_ped_detector.io.datasets import DepthDataset
 
 from ..evaluation.guesses import refuse_own_guesses
-from ..evaluation.scores import Outcome, average_precision, miss_curve
+from ..evaluation.scores import Outcome, average_precision, miss_rates
 from ..evaluation.stress import DAMAGES, Damage, damaged
 
 FALSE_ALARMS_A_FRAME = 0.05  # at which misses are compared, since a part alone isn't calibrated
@@ -57,6 +57,5 @@ def _run(frames: Sequence[DepthDataset], model: Model, damages: Sequence[Damage 
 
 
 def _figures(outcomes: Sequence[Outcome], suffix: str) -> dict[str, float]:
-    rates, misses = miss_curve(outcomes)
-    missed = float(misses[np.searchsorted(rates, FALSE_ALARMS_A_FRAME, side="right") - 1])
+    missed = float(miss_rates(outcomes, np.array(FALSE_ALARMS_A_FRAME)))
     return {f"AP50{suffix}": average_precision(outcomes)[0], f"miss rate{suffix}": missed}

@@ -28,20 +28,20 @@ def calibrate(model: Model, held_out: Sequence[Entry]) -> Model:
         chance = np.quantile(np.pad(halves, ((0, 1), (0, 0))), _RARELY, axis=0)
         model = replace(model, chance_support=chance.clip(0).astype(np.float32))
     found = collect(held_out, partial(_judge, model), "Calibrating")
-    return replace(model, calibration=fit_weights(found["evidence"], found["is_person"], UNCALIBRATED))
+    return replace(model, calibration=fit_weights(found["evidence"], found["is_person"]))
 
 
-def fit_weights(evidence: np.ndarray, is_person: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """Logistic regression."""
+def fit_weights(evidence: np.ndarray, is_person: np.ndarray) -> np.ndarray:
+    """Logistic regression, drawn towards the weights of an uncalibrated model."""
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logits, drift = evidence @ weights, weights - prior
+        logits, drift = evidence @ weights, weights - UNCALIBRATED
         value = (np.logaddexp(0, logits) - is_person * logits).sum() + _PRIOR_STRENGTH * drift @ drift
         return value, (expit(logits) - is_person) @ evidence + 2 * _PRIOR_STRENGTH * drift
 
     # No evidence may count against a person: that is what makes intensity safe to add.
     bounds = [(0, None)] * CONSTANT
-    return np.asarray(minimize(loss, prior, jac=True, bounds=[*bounds, (None, None)]).x, np.float32)
+    return np.asarray(minimize(loss, UNCALIBRATED, jac=True, bounds=[*bounds, (None, None)]).x, np.float32)
 
 
 def _unrelated_support(model: Model, example: Example) -> Arrays:

@@ -16,10 +16,9 @@ _HURRY = 1.3  # they may be faster than they seemed
 _STRAYING = 0.1  # metres for each metre walked unseen
 _BLINDING_M = 1.0
 _ROBOT_M = 0.4  # nobody walks through the camera
-# How long a place lasts out of every view. Near the robot, somebody who stood is likelier to stay than a walker,
-# and a robot that turns to go around them must not forget them.
-_FADE_S, _STANDING_FADE_S, _NEAR_WALKER_FADE_S = 2.0, 15.0, 5.0
-_GOING_AROUND_M = 4.0
+# How long a place lasts out of every view. Beside the robot, somebody who stood is likelier to stay than a walker.
+_FADE_S, _NEAR_FADE_S, _NEAR_WALKER_FADE_S = 2.0, 15.0, 5.0
+_GOING_AROUND_M = 4.0  # a robot that turns to go around somebody must not forget them
 
 
 @dataclass(eq=False)
@@ -34,9 +33,12 @@ class Place:
 
 class Places:
     def __init__(
-        self, position: np.ndarray, velocity: np.ndarray, time: float, glimpsed: np.ndarray, is_lying: bool = False
+        self, position: np.ndarray, velocity: np.ndarray, time: float, glimpsed: np.ndarray, stays_s: float
     ) -> None:
-        """`glimpsed` is where the last part of them was seen, which lags behind somebody who leaves the view."""
+        """`glimpsed` is where the last part of them was seen, which lags behind somebody who leaves the view.
+
+        `stays_s` is how long they are likely to keep still.
+        """
         self.open = [Place(position, time)]  # not yet seen free, in the order that they would be reached
         self._lost_at = self._now = time
         self._last = self.open[0]
@@ -44,7 +46,7 @@ class Places:
             self.open.insert(0, Place(glimpsed, time))
         self._velocity = velocity * (1, 1, 0)
         self._was_walking = self.is_walking = math.hypot(*velocity[:2]) > SLOWEST_WALK
-        self._steps, self._is_lying = 0, is_lying
+        self._steps, self._stays_s = 0, stays_s
 
     def update(self, sight: Sight, time: float, height: float, stature: float) -> None:
         self._now = time
@@ -89,8 +91,8 @@ class Places:
 
     def _lasts(self, place: Place, sight: Sight, time: float) -> bool:
         fade, distance = _FADE_S, sight.distance_to(place.centre)
-        if self._was_walking and distance < NEAR_M:
-            fade = _NEAR_WALKER_FADE_S
-        elif not self._was_walking and distance < _GOING_AROUND_M:
-            fade = math.inf if self._is_lying else _STANDING_FADE_S
+        if distance < NEAR_M:
+            fade = _NEAR_WALKER_FADE_S if self._was_walking else _NEAR_FADE_S
+        if distance < _GOING_AROUND_M:
+            fade = max(fade, self._stays_s)
         return place.seen != Seen.FREE and time - place.watched_at <= fade

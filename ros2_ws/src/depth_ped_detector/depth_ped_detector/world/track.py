@@ -10,7 +10,7 @@ from .evidence import MISSED_LOG_ODDS, added, enough
 from .heading import Heading
 from .looking import Seen
 from .measurement import Measurement
-from .motion import Motion
+from .motion import SLOWEST_WALK, Motion
 from .places import NEAR_M, Places
 from .sight import Sight
 from .tracked import Tracked
@@ -26,7 +26,8 @@ _MOVING_FRAMES, _SLOWEST_MOVER = 3, 0.2
 _SIGHT_LASTS_S = 0.5  # of a camera that has gone silent
 _LONGEST_STEP_S, _WEAK_FOLLOWING_S = 0.25, 1.0
 _SETTLED_CORRECTIONS, _COASTING_S, _BODY_M, _PACE_S = 5, 3.0, 0.6, 0.4
-_LYING_MEAN_S, _LYING_STEP = 0.7, 0.3
+_LYING_MEAN_S, _LYING_REACH_M = 3.0, 0.6
+_TURNING_S, _STANDING_S = 1.5, 15.0
 _SURE_SLACK_M = 0.2
 _NO_SLACK = np.zeros(1)
 
@@ -48,6 +49,7 @@ class Track:
         self._stature = float(first.size[1])
         self._pace = np.zeros(3)  # the velocity over the last few steps, which foretells more than the present one
         self._corrections, self._corrected_at = 0, time
+        self._walked_at = -math.inf
         self._trusted_at = time  # when it was last recognised, or seen to move
 
     def correct(self, measurement: Measurement, sight: Sight, time: float, lag: float) -> None:
@@ -64,6 +66,8 @@ class Track:
         motion.correct(position, sight.pose.translation, measurement.sigma)
         self._heading.follow(motion, time)
         self._pace += (motion.velocity - self._pace) * (1 - math.exp(-pause / _PACE_S) if is_settled else 1)
+        if is_settled and math.hypot(*self._pace[:2]) > SLOWEST_WALK:
+            self._walked_at = time
         self._corrections = self._corrections + 1 if pause < _SIGHT_LASTS_S else 0
         self._corrected_at = time
 
@@ -102,11 +106,7 @@ class Track:
         if not self.is_present:
             return
         if self.places is None:
-            last = self.motion.position - self.motion.velocity * (time - self.measured_at)
-            if self._lying is None:
-                self.places = Places(last, self._pace, self.measured_at, self.latest.position)
-            else:
-                self.places = Places(self._lying, np.zeros(3), self.measured_at, self._lying, is_lying=True)
+            self.places = self._last_places(time)
         self.places.update(sight, time, self.latest.size[1], self._stature)
         if not self.places.open:
             return
@@ -181,6 +181,14 @@ class Track:
             is_detected=bool(self._scores),
         )
 
+    def _last_places(self, time: float) -> Places:
+        if self._lying is not None:
+            return Places(self._lying, np.zeros(3), self.measured_at, self._lying, math.inf)
+        last = self.motion.position - self.motion.velocity * (time - self.measured_at)
+        # Somebody who turns a corner seems to stand for a moment.
+        has_stood = self.measured_at - self._walked_at > _TURNING_S
+        return Places(last, self._pace, self.measured_at, self.latest.position, _STANDING_S if has_stood else 0)
+
     def _convinces(self, log_odds: float, sight: Sight, threshold: float) -> bool:
         """Only a newcomer who is doubtful, keeps still and isn't close has to wait, since most of those are things."""
         distance = sight.distance_to(self.latest.position)
@@ -200,7 +208,10 @@ class Track:
         """The boxes on a body that lies hop from one part of it to another, which is no walk."""
         if measurement.is_lying(sight.floor):
             centre = measurement.position if self._lying is None else self._lying
-            self._lying = centre + (measurement.position - centre) * min(elapsed / _LYING_MEAN_S, _LYING_STEP)
+            offset = measurement.position - centre
+            # A mean, which keeps up with somebody who crawls away.
+            overreach = 1 - _LYING_REACH_M / max(math.hypot(*offset), _LYING_REACH_M)
+            self._lying = centre + offset * max(min(elapsed, _LONGEST_STEP_S) / _LYING_MEAN_S, overreach)
         else:
             self._lying = None
 
