@@ -1,6 +1,7 @@
 """The detector, Nav2, and the guard between Nav2 and the base."""
 
 import atexit
+import math
 import os
 import shutil
 import tempfile
@@ -33,12 +34,11 @@ def start(context: Any) -> list[Any]:
     given = {name: value for name, value in context.launch_configurations.items() if value}
     # Absolute, so that it stays the same where Nav2's launch file pushes it again, as it does after Jazzy.
     namespace = f"/{given.get('namespace', '').strip('/')}".rstrip("/")
-    text = regular_file(Path(given["nav2_params"]).expanduser()).read_text("utf-8-sig")
+    own = read_parameters(Path(given["nav2_params"]).expanduser(), namespace, context)
     layer = yaml.safe_load(Path(__file__).with_name("nav2_people.yaml").read_bytes())
-    own = yaml.safe_load(text.replace("<robot_namespace>", namespace))
     setup = set_up(own, layer, namespace, os.environ.get("ROS_DISTRO", ""))
-    params_file = write_parameters(setup, context)
-    clock = {"use_sim_time": parse_setting("use_sim_time", given["use_sim_time"], bool)}
+    params_file = write_parameters(setup)
+    clock = {"use_sim_time": parse_setting("use_sim_time", given.get("use_sim_time", "false"), bool)}
 
     guarding = setup.guard | ({"footprint": ""} if "robot_radius" in given else {}) | GuardSettings.parse(given)
     GuardSettings(**guarding)  # a bad value would restart the guard for ever
@@ -66,14 +66,22 @@ def include(package: str, name: str, **arguments: str) -> GroupAction:
     return GroupAction([IncludeLaunchDescription(source, launch_arguments=arguments.items())])
 
 
-def write_parameters(setup: Setup, context: Any) -> str:
+def read_parameters(path: Path, namespace: str, context: Any) -> Any:
+    """With `$(...)` and `<robot_namespace>` filled in, as Nav2's launch files do."""
+    with regular_file(path).open("rb") as file:
+        text = yaml.safe_dump(yaml.safe_load(file), width=math.inf)  # without comments, which may hold `$(...)` too
+    text = perform_substitutions(context, parse_substitution(text))
+    return yaml.safe_load(text.replace("<robot_namespace>", namespace))
+
+
+def write_parameters(setup: Setup) -> str:
     """With the behaviour trees beside them."""
     folder = Path(tempfile.mkdtemp(prefix="nav2_people_"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     navigator = section(setup.parameters, "bt_navigator")
     for name, stock in TREES.items():
-        path = navigator.get(name) or f"$(find-pkg-share nav2_bt_navigator)/behavior_trees/{stock}"
-        tree = regular_file(Path(perform_substitutions(context, parse_substitution(path))))
+        path = navigator.get(name) or f"{get_package_share_directory('nav2_bt_navigator')}/behavior_trees/{stock}"
+        tree = regular_file(Path(path))
         (patient := folder / stock).write_bytes(with_patience(tree.read_bytes()))
         navigator[name] = str(patient)
     (file := folder / "nav2_params.yaml").write_text(yaml.safe_dump(setup.parameters))

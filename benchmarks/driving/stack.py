@@ -30,10 +30,10 @@ _LIGHTER_MPPI = {"batch_size": 1000, "visualize": False, "regenerate_noises": Fa
 Wait = Callable[[Callable[[], Any], float, str], None]
 
 
-def _stock_parameters() -> dict[str, Any]:
+def _stock_parameters(namespace: str) -> dict[str, Any]:
     """Nav2's own, with less work for the processor, so that everything runs in real time on two cores."""
     text = (Path(get_package_share_directory("nav2_bringup")) / "params" / "nav2_params.yaml").read_text()
-    parameters: dict[str, Any] = yaml.safe_load(text)
+    parameters: dict[str, Any] = yaml.safe_load(re.sub(r'(topic: "?)/', rf"\1{namespace.rstrip('/')}/", text))
     for node in parameters.values():
         node.get("ros__parameters", {})["bond_heartbeat_period"] = 1.0
     section(parameters, "controller_server")["FollowPath"] |= _LIGHTER_MPPI
@@ -51,7 +51,7 @@ class Stack(ExitStack):
         self._clearing = [node.create_client(ClearEntireCostmap, service) for service in services]
         self._navigator = ActionClient(node, NavigateToPose, "navigate_to_pose")
         stock = log.with_suffix(".yaml")
-        stock.write_text(yaml.safe_dump(_stock_parameters()))
+        stock.write_text(yaml.safe_dump(_stock_parameters(node.get_namespace())))
         ours = [str(_LAUNCH_FILE), f"nav2_params:={stock}"]
         launched = ours if with_detector else ["nav2_bringup", "navigation_launch.py", f"params_file:={stock}"]
         with log.open("w") as file:

@@ -100,6 +100,12 @@ def test_the_guard_and_the_detector_learn_the_robot_from_its_nav2_parameters(dis
     assert setup.detector == {"base_frame": "chassis", "fixed_frame": "odometry"}
 
 
+def test_a_setting_for_all_nodes_counts_and_an_empty_heading_is_no_monitor():
+    text = ROBOT + "/**: {ros__parameters: {enable_stamped_cmd_vel: true}}\ncollision_monitor:\n"
+    assert set_up(yaml.safe_load(text), LAYER, "", "jazzy").guard["stamped"]
+    assert not set_up(yaml.safe_load(text), LAYER, "", "humble").needs_monitor
+
+
 def topic_of(setup, node, topic, nav2s_own):
     """ROS takes the first rule that fits, and a launch file's come before a node's own."""
     rules = [*setup.remappings, *nav2s_own.items()]

@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 from xml.etree import ElementTree
 
 from ..errors import InputError
@@ -33,7 +33,7 @@ def set_up(own: Any, layer: dict[str, Any], namespace: str, distro: str) -> Setu
     local, _ = (_add_layer(parameters, name, layer, namespace) for name in _COSTMAPS)
     navigator = section(parameters, "bt_navigator")
     navigator["wait_for_service_timeout"] = max(navigator.get("wait_for_service_timeout", 0), _GUARD_START_MS)
-    smoother = section(parameters, "velocity_smoother")
+    smoother = parameters.get("/**", {}).get("ros__parameters", {}) | section(parameters, "velocity_smoother")
     guard = {
         "robot_radius": local.get("robot_radius", 0.1),
         "footprint": str(local.get("footprint", "")),
@@ -45,8 +45,8 @@ def set_up(own: Any, layer: dict[str, Any], namespace: str, distro: str) -> Setu
         "fixed_frame": local.get("global_frame", "map"),
     }
 
-    needs_monitor = distro == "humble" and "collision_monitor" in parameters
     monitor = section(parameters, "collision_monitor")
+    needs_monitor = distro == "humble" and bool(monitor)
     base_topic, monitor["cmd_vel_out_topic"] = monitor.get("cmd_vel_out_topic", "cmd_vel"), UNGUARDED
     # The last of these catches docking, following and any server yet to come.
     smoothed = ("controller_server", "behavior_server", "velocity_smoother")
@@ -59,7 +59,9 @@ def set_up(own: Any, layer: dict[str, Any], namespace: str, distro: str) -> Setu
 
 def section(parameters: dict[str, Any], node: str) -> dict[str, Any]:
     """One node's parameters, to read or to add to."""
-    return parameters.setdefault(node, {}).setdefault("ros__parameters", {})  # type: ignore[no-any-return]
+    own = parameters[node] = parameters.get(node) or {}  # a heading with nothing under it is None
+    own["ros__parameters"] = own.get("ros__parameters") or {}
+    return cast(dict[str, Any], own["ros__parameters"])
 
 
 def _add_layer(parameters: Any, name: str, layer: dict[str, Any], namespace: str) -> dict[str, Any]:
