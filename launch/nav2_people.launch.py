@@ -69,7 +69,7 @@ def include(package: str, name: str, **arguments: str) -> GroupAction:
 def read_parameters(path: Path, namespace: str, context: Any) -> Any:
     """With `$(...)` and `<robot_namespace>` filled in, as Nav2's launch files do."""
     with regular_file(path).open("rb") as file:
-        text = yaml.safe_dump(yaml.safe_load(file), width=math.inf)  # without comments, which may hold `$(...)` too
+        text = yaml.safe_dump(yaml.safe_load(file), width=math.inf, allow_unicode=True)  # a comment may hold `$(`
     text = perform_substitutions(context, parse_substitution(text))
     return yaml.safe_load(text.replace("<robot_namespace>", namespace))
 
