@@ -12,7 +12,7 @@ _REACTION_S = 0.2  # until the next frame and the next command have taken effect
 _SHORTEST_LOOK_S = 1.0  # so that the robot eases up to somebody, however hard it can brake
 _SHARES, _MOMENTS = np.linspace(1, 0.1, 10), np.linspace(0, 1, 9)[1:]
 _SLOWEST_START = 0.5  # m/s at which somebody who stands may set off
-_POSITION_ERROR_M = 0.1
+_LIMB_M = 0.35  # by which an arm or a leg may reach past a track's radius
 
 
 class Limiter:
@@ -40,7 +40,7 @@ class Limiter:
         """The one from which the robot has slowed to `near_speed` before anybody can be within `near_distance`."""
         settings, delay = self._settings, age + _REACTION_S
         paces = np.linalg.norm(around.velocities, axis=1).clip(_SLOWEST_START)
-        gaps = self._footprint.gaps(around.centres) - around.radii - _POSITION_ERROR_M
+        gaps = self._footprint.gaps(around.centres) - around.radii - _LIMB_M
         room = (gaps - settings.near_distance - (settings.near_speed + paces) * delay).clip(0)
         # An excess e uses e * delay + (near_speed + pace + e / 2) * e / deceleration of the room.
         linear = settings.deceleration * delay + settings.near_speed + paces
