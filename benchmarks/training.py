@@ -13,7 +13,16 @@ def measure(scratch: Path, frames: int = 200) -> None:
             "svm --epochs 2": ("svm", data, "-o", model, "--epochs", 2),
             "svm --base default --epochs 1": ("svm", data, "-o", model, "--base", "default", "--epochs", 1),
             "evaluate": ("evaluate", data, "-o", scratch / "scores"),
-            "gan --samples 1600": ("gan", data / "as real.json", "-o", scratch / f"gan {count}", "--samples", 1600),
+            "gan, compact, 1600 samples": (
+                "gan",
+                data / "as real.json",
+                "-o",
+                scratch / f"gan {count}",
+                "--samples",
+                1600,
+                "--preset",
+                "compact",
+            ),
         }
         for name, arguments in commands.items():
             if name.startswith("gan"):  # which leaves generated people out

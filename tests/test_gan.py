@@ -24,7 +24,7 @@ from ped_training.gan.checkpoints import Checkpoints
 from ped_training.gan.discriminators import PersonDiscriminator, Pool, background_discriminator, crop_boxes
 from ped_training.gan.patches import cut_patches
 from ped_training.gan.people import whole_people
-from ped_training.gan.presets import PRESETS, VARIANTS, choose_recipe
+from ped_training.gan.presets import PRESETS, VARIANTS, best_preset, choose_recipe
 from ped_training.gan.run import Run
 from ped_training.gan.trainer import train_generator
 from psgan_augmentor.painting.cutouts import Cutout
@@ -205,6 +205,27 @@ def test_a_resumed_run_equals_an_unbroken_one(dolls, resnet, tmp_path, variant):
         Checkpoints(tmp_path, new_run(dolls, replace(recipe, seed=1))[0], patches).resume()
 
 
+@pytest.mark.parametrize("variant", ["psgan", "styled"])
+def test_a_base_waits_for_its_discriminators_and_then_learns(dolls, tmp_path, variant):
+    recipe = tiny(variant, samples=4 * 8, base=str(tmp_path / "base.safetensors"))
+    Generator(recipe.generator).save(Path(recipe.base))
+    base, (run, _) = list(Generator.load(recipe.base).parameters()), new_run(dolls, recipe)
+    for is_same in (True, True, False):
+        run.advance()
+        assert all(map(torch.equal, run.generator().parameters(), base)) == is_same
+    with pytest.raises(InputError, match="another preset"):
+        new_run(dolls, replace(recipe, base="default"))
+
+
+def test_the_default_preset_suits_the_data_or_the_generator_that_it_goes_on_from(dolls, tmp_path):
+    masked = [DepthDataset(dolls)]
+    boxed = [DepthDataset(write_dolls(tmp_path, [{"image_id": 0, "bbox": [70, 5, 30, 100]}] * 13))]
+    assert [best_preset(data, None, None) for data in (masked, boxed)] == ["styled", "compact"]
+    assert best_preset(masked, "A", None) == "compact"
+    assert best_preset(boxed, None, Generator.load().shape) == "styled"
+    assert best_preset(masked, None, choose_recipe("paper").generator) == "paper"
+
+
 def test_two_processes_that_are_killed_end_as_if_they_were_not(dolls, tmp_path):
     import psutil
 
@@ -213,7 +234,9 @@ def test_two_processes_that_are_killed_end_as_if_they_were_not(dolls, tmp_path):
         arguments += ["ped_training", "gan", dolls, "-o", tmp_path / name, "--device=cpu", "--checkpoint-seconds=0"]
         environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
         torchrun = Path(sys.executable).with_name("torchrun")
-        return subprocess.Popen([torchrun, *arguments, "--samples=160", "--batch=2"], env=environment)
+        return subprocess.Popen(
+            [torchrun, *arguments, "--preset=compact", "--samples=160", "--batch=2"], env=environment
+        )
 
     killed = start("broken")
     while not (tmp_path / "broken/checkpoint.safetensors").exists():

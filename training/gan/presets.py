@@ -1,9 +1,11 @@
 """What to train, and how."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from depth_ped_detector.errors import InputError
+from depth_ped_detector.io.datasets import DepthDataset
 from psgan_augmentor.painting.architecture import Architecture
 
 
@@ -26,6 +28,7 @@ class Recipe:
     augment: bool = False  # warps and relights the people, and disturbs what the discriminators see
     averaging: float = 0.0  # the share of the run that the saved weights average over
     features: str | None = None  # a pretrained ResNet, for a perceptual loss and a discriminator
+    base: str | None = None  # a generator to go on from
 
 
 PRESETS = {
@@ -55,6 +58,18 @@ VARIANTS: dict[str, dict[str, Any]] = {
 }
 
 
+def best_preset(datasets: Sequence[DepthDataset], variant: str | None, known: Architecture | None) -> str:
+    """`known` is the shape of a generator that the run must go on from."""
+    if known:
+        for name, recipe in PRESETS.items():
+            if replace(recipe.generator, guided=known.guided, one_at_a_time=known.one_at_a_time) == known:
+                return name
+        raise InputError(f"no preset has a generator of the shape {known}")
+    labels = [label for dataset in datasets for people in dataset.people.values() for label in people]
+    has_mask = [bool(label.get("segmentation")) for label in labels if not label["iscrowd"]]
+    return "styled" if variant is None and 2 * sum(has_mask) > len(has_mask) else "compact"
+
+
 def choose_recipe(preset: str, variant: str | None = None, **changes: Any) -> Recipe:
     """Changes that are None keep the preset's value."""
     if preset not in PRESETS:
@@ -68,5 +83,5 @@ def choose_recipe(preset: str, variant: str | None = None, **changes: Any) -> Re
         recipe = replace(recipe, generator=replace(recipe.generator, guided=variant == "shape"), **VARIANTS[variant])
     recipe = replace(recipe, **{name: value for name, value in changes.items() if value is not None})
     if recipe.generator.kind == "styled" and recipe.batch < 4:
-        raise InputError("the styled preset needs a batch of at least 4")
+        raise InputError("the styled preset needs a batch of at least 4: raise --batch, or add --preset compact")
     return replace(recipe, generator=replace(recipe.generator, one_at_a_time=recipe.batch == 1))

@@ -1,11 +1,14 @@
 """All the state of one training run, and the step that advances it."""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from depth_ped_detector.errors import InputError
+from psgan_augmentor.painting.architecture import Architecture
 from psgan_augmentor.painting.generator import Generator
 
 from ..devices import Device
@@ -15,6 +18,15 @@ from .paper import PaperObjective
 from .patches import Patches
 from .presets import Recipe
 from .styled import StyledObjective
+
+_WAITING_STEPS, _BASE_PACE = 200, 0.5
+
+
+def _weights_of(base: str, shape: Architecture) -> dict[str, Tensor]:
+    generator = Generator.load(base)
+    if replace(generator.shape, one_at_a_time=shape.one_at_a_time) != shape:
+        raise InputError(f"{base} is of another preset or variant: give the --variant that made it, and no --preset")
+    return generator.state_dict()
 
 
 class Run:
@@ -26,11 +38,15 @@ class Run:
         self._live = Generator(recipe.generator)
         build = PaperObjective if recipe.generator.kind == "unet" else StyledObjective
         self.objective: Objective = build(self._live, recipe)
+        if recipe.base:  # after the objective, which may draw new weights
+            self._live.load_state_dict(_weights_of(recipe.base, recipe.generator))
         self.objective.to(device.handle, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._averaged = copy.deepcopy(self._live) if recipe.averaging else self._live
         self._teams = {"artists": self.objective.artists, "judges": self.objective.judges}
         self._optimisers = {
-            name: torch.optim.Adam(team.parameters(), recipe.rate, recipe.betas, fused=True)
+            name: torch.optim.Adam(
+                [{"params": member.parameters()} for member in team.values()], recipe.rate, recipe.betas, fused=True
+            )
             for name, team in self._teams.items()
         }
 
@@ -42,8 +58,7 @@ class Run:
         # Seeding each step makes a resumed run the same as an unbroken one, with no random state to store.
         entropy = np.random.SeedSequence([self.recipe.seed, self.done, self.device.rank])
         torch.manual_seed(int(entropy.generate_state(1)[0]))
-        for optimiser in self._optimisers.values():  # flat for half of the run, then down to zero
-            optimiser.param_groups[0]["lr"] = self.recipe.rate * min(1, 2 * (1 - self.done / self.steps))
+        self._set_rates()
         batch = self.batches.draw()
         with self.device.mixed_precision():
             fake = self.objective.paint(batch)
@@ -60,6 +75,17 @@ class Run:
                     mean.lerp_(value, 1 / max(self.recipe.averaging * self.done, 1))
         self.done += 1
         return {name: loss.detach() for name, loss in (judged | painted).items()}
+
+    def _set_rates(self) -> None:
+        rate = self.recipe.rate * min(
+            1, 2 * (1 - self.done / self.steps)
+        )  # flat for half of the run, then down to zero
+        for optimiser in self._optimisers.values():
+            for group in optimiser.param_groups:
+                group["lr"] = rate
+        if self.recipe.base:  # its file holds no discriminator, and a new one would lead it astray
+            has_waited = self.done >= min(_WAITING_STEPS, self.steps // 4)
+            self._optimisers["artists"].param_groups[0]["lr"] = rate * _BASE_PACE * has_waited
 
     def _descend(self, team: str, losses: Losses) -> None:
         self._optimisers[team].zero_grad()
