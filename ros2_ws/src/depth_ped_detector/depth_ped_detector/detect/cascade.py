@@ -9,10 +9,11 @@ from . import bodies, features, framing
 from .anchors import DEPTH, propose, strongest
 from .gate import Gate
 from .holes import propose_in_holes
-from .network import BATCH, EDGES, LOGIT, Network
+from .network import EDGES, LOGIT, Network
 
 # How many anchors may enter each stage. They bound the time of the worst frame.
 MAX_GATED, MAX_SCREENED, MAX_VERIFIED, MAX_REFINED = 512, 160, 56, 24
+BATCH = 4
 _CROWD = 8  # bodies
 _GATE_BATCH = 64  # its descriptors fit in the processor's cache
 _FIRST_SCREENED, _SCREEN_BATCH = 24, 16

@@ -35,11 +35,11 @@ def fine_hdd(
     depth: np.ndarray, anchors: np.ndarray, places: np.ndarray, kind: Descriptor, hole_mm: float = FARTHER_MM
 ) -> np.ndarray:
     strips = windows.depth_windows(depth, anchors, places, windows.FINE, hole_mm)
-    return kind.of_strips(strips, len(anchors), windows.FINE.strips)
+    return kind.of_strips(strips)
 
 
 def fine_hog(grey: np.ndarray, places: np.ndarray) -> np.ndarray:
-    return HOG.of_strips(windows.intensity_windows(grey, places), len(places), windows.FINE.strips)
+    return HOG.of_strips(windows.intensity_windows(grey, places))
 
 
 def patches(view: View, anchors: np.ndarray) -> np.ndarray:

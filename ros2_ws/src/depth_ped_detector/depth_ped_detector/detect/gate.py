@@ -5,11 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
+from ..kernels.channels import store_quads
 from ..kernels.compiler import kernel
-from ..kernels.simd import LANES, broadcast, load, splat, store
+from ..kernels.convolution import FIRST_INPUT, LARGEST, Filters, Route, convolve
+from ..kernels.simd import LANES, aligned_empty, load, maximum, splat, total
+from ..kernels.tiles import QUAD, RUN
 from .windows import FARTHER_MM, HOLE_MM
 
-UNIT_STEP = 4  # outputs that are summed in one pass over a descriptor
+UNIT_STEP = 4  # the model's format has a multiple of this many units
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,39 +30,37 @@ class Gate:
         return self.hole_mm < FARTHER_MM
 
     def margins(self, descriptors: np.ndarray, count: int) -> np.ndarray:
-        return _output_layer(_products(descriptors, self._in_steps), self.bias, self.output)[:count]
+        """Of the first windows of (groups, length, lanes) descriptors, whose values are from 0 to 1."""
+        return _margins(descriptors, count, *self._plan)
 
     @cached_property
-    def _in_steps(self) -> np.ndarray:
-        return np.ascontiguousarray(self.weights.reshape(len(self.weights), -1, UNIT_STEP).swapaxes(0, 1))
+    def _plan(self) -> tuple:
+        """The windows of a group are the pixels of a convolution."""
+        spare = (0, -len(self.bias) % RUN)
+        weights, bias = np.pad(self.weights, ((0, 0), spare)), np.pad(self.bias, spare)
+        route = Route.of(np.arange(LANES)[:, None] * len(weights), len(weights), len(bias))
+        output = np.pad(self.output[:-1], spare).astype(np.float32)
+        return tuple(Filters.rounded(weights[:, None], bias)), tuple(route), output, float(self.output[-1])
+
+    def __reduce__(self) -> tuple:
+        """Without the plan, which suits only this processor."""
+        return Gate, (self.weights, self.bias, self.output, self.hole_mm)
 
 
 @kernel
-def _output_layer(sums: np.ndarray, bias: np.ndarray, output: np.ndarray) -> np.ndarray:
-    margins = np.full(sums.shape[1], output[-1], np.float32)
-    for unit in range(len(sums)):
-        for n in range(len(margins)):
-            margins[n] += max(sums[unit, n] + bias[unit], np.float32(0)) * output[unit]
+def _margins(
+    descriptors: np.ndarray, count: int, filters: tuple, route: tuple, output: np.ndarray, output_bias: float
+) -> np.ndarray:
+    length, units = descriptors.shape[1], len(output)
+    inputs, hidden = np.empty(FIRST_INPUT + LANES * length, np.uint8), aligned_empty(LANES * units)
+    margins = np.empty(count, np.float32)
+    for first in range(0, count, LANES):
+        for at in range(0, length, QUAD):
+            store_quads(inputs, FIRST_INPUT + at, length, descriptors, first * length + at * LANES, LARGEST)
+        convolve(inputs, 1 / LARGEST, Filters(*filters), Route(*route), hidden)
+        for lane in range(min(LANES, count - first)):
+            sums = splat(0)
+            for unit in range(0, units, LANES):
+                sums = sums + maximum(load(hidden, lane * units + unit), 0) * load(output, unit)
+            margins[first + lane] = total(sums) + output_bias
     return margins
-
-
-@kernel
-def _products(descriptors: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """(outputs, windows), from weights of (outputs / UNIT_STEP, an even length, UNIT_STEP)."""
-    steps, length, _ = weights.shape
-    sums = np.empty((steps * UNIT_STEP, len(descriptors) * LANES), np.float32)
-    for group in range(len(descriptors)):
-        values = descriptors[group]
-        for step in range(steps):
-            # Odd and even terms are summed apart, so that no sum waits for its last addition.
-            a = b = c = d = e = f = g = h = splat(0)
-            for i in range(0, length, 2):
-                value, at = load(values, i * LANES), (step * length + i) * UNIT_STEP
-                a, b = a + value * broadcast(weights, at), b + value * broadcast(weights, at + 1)
-                c, d = c + value * broadcast(weights, at + 2), d + value * broadcast(weights, at + 3)
-                value, at = load(values, (i + 1) * LANES), at + UNIT_STEP
-                e, f = e + value * broadcast(weights, at), f + value * broadcast(weights, at + 1)
-                g, h = g + value * broadcast(weights, at + 2), h + value * broadcast(weights, at + 3)
-            for i, total in enumerate((a + e, b + f, c + g, d + h)):
-                store(sums, (step * UNIT_STEP + i) * sums.shape[1] + group * LANES, total)
-    return sums

@@ -1,21 +1,25 @@
-"""Runs the screen, the verifier and the refiner: stacks of convolutions, on one thread and in 16-bit fixed point."""
+"""Runs the screen, the verifier and the refiner: stacks of convolutions, on one thread and in 8-bit integers."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from ..kernels.compiler import kernel
-from ..kernels.convolution import BLOCK, LARGEST, ONE, convolve
-from ..kernels.simd import aligned
+from ..kernels.compiler import helper, kernel
+from ..kernels.convolution import FIRST_INPUT, LARGEST, Filters, Route, convolve, rectify
+from ..kernels.simd import aligned, aligned_empty
+from ..kernels.tiles import QUAD, RUN
 from .windows import CODE_CHANNELS
 
 CHANNEL_STEP = 32  # the widest block that any processor's kernel takes
-BATCH = 4  # patches that go through all layers together
 # The screen has only the first output. Lengths are metres from the anchor, but a close-up's edges are in its own units.
 LOGIT, EDGES, BODY_DEPTH = 0, slice(1, 5), 5
-_INPUTS = 4  # CODE_CHANNELS, padded to whole pairs
-_INPUT_OF_CODE = np.rint(np.pad(CODE_CHANNELS, ((0, 0), (0, 1))) * ONE).astype(np.int16).view(np.int64).ravel()
+# A code becomes one quad of bytes. The two channels of depth have the heaviest weights, so they are not neighbours.
+_ORDER, _ZERO = [0, 2, 1, 3], LARGEST // 2
+_BYTES_OF_CODE = np.rint(np.pad(CODE_CHANNELS, ((0, 0), (0, 1)))[:, _ORDER] * _ZERO + _ZERO)
+_QUAD_OF_CODE = np.ascontiguousarray(_BYTES_OF_CODE, np.uint8).view(np.uint32).ravel()
+_ZERO_QUAD = 0x01010101 * _ZERO
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,60 +31,109 @@ class Layer:
     stride: int
     padding: int
 
-    def quantised(self) -> tuple[np.ndarray, np.ndarray]:
-        """int16 weights in the kernel's order, and each output's factor back to floats."""
-        weights = np.pad(self.weights, ((0, 0), (0, 0), (0, self.weights.shape[2] % 2), (0, 0)))
-        weights = weights.reshape(-1, len(self.bias))
-        # Inputs are never far below zero, so a 32-bit sum holds if the weights of each sign add up to under 2**16.
-        heaviest = np.maximum(weights.clip(0).sum(0), (-weights).clip(0).sum(0))
-        steps = np.maximum(heaviest / max(60_000 - len(weights), 1000), np.abs(weights).max(0) / LARGEST) + 1e-20
-        pairs = np.rint(weights / steps).astype(np.int16).reshape(-1, 2, len(steps) // BLOCK, BLOCK)
-        return pairs.transpose(2, 0, 3, 1).ravel(), steps
+    def pixels_under_taps(self, height: int, width: int) -> np.ndarray:
+        """(rows, columns, taps), for an input of this size: flat indices, and -1 for padding."""
+        padded = np.pad(np.arange(height * width).reshape(height, width), self.padding, constant_values=-1)
+        windows = sliding_window_view(padded, self.weights.shape[:2])[:: self.stride, :: self.stride]
+        return windows.reshape(*windows.shape[:2], -1)
+
+
+class _Bands(NamedTuple):
+    """The first layer's input: for each row of its output, the rows under it, column by column."""
+
+    count: int
+    width: int  # with the padding
+    height: int
+    stride: int
+    padding: int
+
+
+class _Plan(NamedTuple):
+    """The `Filters` and the `Route` of all layers, end to end."""
+
+    weights: np.ndarray
+    terms: np.ndarray
+    tiles: np.ndarray
+    runs: np.ndarray
+    starts: np.ndarray  # (layers + 1, 4): of each layer, in those four
+    sizes: np.ndarray  # how many results each layer has
+    room: int  # the most of those
+    bands: tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
     layers: tuple[Layer, ...]  # with ReLU between them
+    _plans: dict[tuple[int, ...], tuple] = field(default_factory=dict, init=False, repr=False)
 
     def __call__(self, patches: np.ndarray) -> np.ndarray:
         """(N, height, width) codes to (N, outputs)."""
-        return _run(patches, *self._packed)
+        shape = patches.shape[1:]
+        if shape not in self._plans:
+            self._plans[shape] = tuple(_plan(self.layers, *shape))  # numba reads a plain tuple far faster
+        return _run(patches, self._plans[shape])
 
-    @cached_property
-    def _packed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        weights, steps = (np.concatenate(parts) for parts in zip(*map(Layer.quantised, self.layers), strict=True))
-        plan = np.array([(*each.weights.shape[:2], len(each.bias), each.stride, each.padding) for each in self.layers])
-        bias = np.concatenate([layer.bias for layer in self.layers]) * ONE
-        return plan, aligned(weights), steps.astype(np.float32), bias.astype(np.float32)
+    def __reduce__(self) -> tuple:
+        """Without the plans, which suit only this processor."""
+        return Network, (self.layers,)
+
+
+def _plan(layers: tuple[Layer, ...], height: int, width: int) -> _Plan:
+    first = layers[0]
+    rows, columns, taps = first.pixels_under_taps(height, width).shape
+    bands = _Bands(rows, width + 2 * first.padding, len(first.weights), first.stride, first.padding)
+    starts = (np.arange(rows)[:, None] * bands.width + np.arange(columns) * bands.stride) * bands.height * QUAD
+    weights = np.pad(first.weights, ((0, 0), (0, 0), (0, 1), (0, 0)))[:, :, _ORDER].swapaxes(0, 1) / _ZERO
+    filters = [Filters.rounded(weights.reshape(taps, QUAD, -1), first.bias, _ZERO)]
+    routes = [Route.of(starts.reshape(-1, 1), taps * QUAD, len(first.bias))]
+    sizes = [rows * columns * len(first.bias)]
+    for layer in layers[1:]:
+        pixels, (channels, outputs) = layer.pixels_under_taps(rows, columns), layer.weights.shape[2:]
+        rows, columns, taps = pixels.shape
+        filters.append(Filters.rounded(layer.weights.reshape(taps, channels, outputs), layer.bias))
+        routes.append(Route.of(pixels.reshape(-1, taps) * channels, channels, outputs))
+        sizes.append(rows * columns * outputs)
+    parts = [(*each, *route) for each, route in zip(filters, routes, strict=True)]
+    weights, terms, tiles, runs = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    starts = np.cumsum([[0] * 4] + [[len(array) for array in arrays] for arrays in parts], axis=0)
+    return _Plan(aligned(weights), terms, tiles, runs, starts, np.array(sizes), max(sizes), tuple(bands))
 
 
 @kernel
-def _run(patches: np.ndarray, plan: np.ndarray, weights: np.ndarray, steps: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    results = np.empty((len(patches), plan[-1, 2]), np.float32)
-    for first in range(0, len(patches), BATCH):
-        values, weight, output = _expand(patches[first : first + BATCH], plan[0, 4]), 0, 0
-        for index in range(len(plan)):
-            height, width, outputs, stride, _ = plan[index]
-            is_last, size = index == len(plan) - 1, height * width * values.shape[3] * outputs
-            values = convolve(
-                values,
-                weights[weight : weight + size],
-                steps[output : output + outputs],
-                bias[output : output + outputs],
-                (height, width, stride, 0 if is_last else plan[index + 1, 4]),
-                results[first:] if is_last else results[:0],
-            )
-            weight, output = weight + size, output + outputs
+def _run(patches: np.ndarray, fields: tuple) -> np.ndarray:
+    plan = _Plan(*fields)
+    bands = _Bands(*plan.bands)
+    quads = np.empty((FIRST_INPUT + RUN) // QUAD + bands.count * bands.width * bands.height, np.uint32)
+    for at in range(len(quads)):
+        quads[at] = _ZERO_QUAD
+    inputs, values = np.empty(FIRST_INPUT + plan.room, np.uint8), aligned_empty(plan.room)
+    for at in range(FIRST_INPUT):
+        inputs[at] = 0
+    results = np.empty((len(patches), plan.sizes[-1]), np.float32)
+    for n in range(len(patches)):
+        _fill_bands(patches[n], bands, quads[FIRST_INPUT // QUAD :])
+        _forward(plan, quads.view(np.uint8), inputs, values)
+        for output in range(results.shape[1]):
+            results[n, output] = values[output]
     return results
 
 
-@kernel
-def _expand(codes: np.ndarray, border: int) -> np.ndarray:
-    count, height, width = codes.shape
-    pixels = np.zeros((count, height + 2 * border, width + 2 * border), np.int64)
-    for n in range(count):
-        for y in range(height):
-            source, target = codes[n, y], pixels[n, y + border, border:]
-            for x in range(width):
-                target[x] = _INPUT_OF_CODE[source[x]]
-    return pixels.view(np.int16).reshape(count, height + 2 * border, width + 2 * border, _INPUTS)
+@helper
+def _fill_bands(codes: np.ndarray, bands: _Bands, quads: np.ndarray) -> None:
+    """It leaves the padding as it is."""
+    for band in range(bands.count):
+        top = band * bands.stride - bands.padding
+        for y in range(max(top, 0), min(top + bands.height, len(codes))):
+            at = (band * bands.width + bands.padding) * bands.height + y - top
+            for x in range(codes.shape[1]):
+                quads[np.uintp(at + x * bands.height)] = _QUAD_OF_CODE[codes[np.uintp(y), x]]
+
+
+@helper
+def _forward(plan: _Plan, first_inputs: np.ndarray, inputs: np.ndarray, values: np.ndarray) -> None:
+    for layer in range(len(plan.sizes)):
+        start, end = plan.starts[layer], plan.starts[layer + 1]
+        filters = Filters(plan.weights[start[0] : end[0]], plan.terms[start[1] : end[1]])
+        route = Route(plan.tiles[start[2] : end[2]], plan.runs[start[3] : end[3]])
+        step = rectify(values, plan.sizes[layer - 1], inputs) if layer else 1.0
+        convolve(inputs if layer else first_inputs, step, filters, route, values)

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ..geometry.camera import Intrinsics
-from ..kernels.compiler import kernel
-from ..kernels.histograms import CELL
+from ..kernels.channels import store_run
+from ..kernels.compiler import helper, kernel
 from ..kernels.simd import (
     LANES,
     absolute,
@@ -21,9 +22,11 @@ from ..kernels.simd import (
     sqrt,
     store,
     store_indices,
+    total,
 )
+from ..kernels.tiles import RUN
 from ..sensing import readings
-from .anchors import DEPTH
+from .anchors import COLUMN, DEPTH, ROW
 
 # Depth is clipped around the anchor, so that a far wall and a near one make the same edge.
 NEARER_MM, FARTHER_MM = 450.0, 650.0
@@ -42,7 +45,7 @@ class Layout:
 
     xs: np.ndarray
     ys: np.ndarray
-    strips: int = 1  # lanes for each window. With several, a few large windows cost less than a full group
+    strips: int = 1  # lanes for each window. With all of them, a lone large window leaves none idle
 
     @classmethod
     def spanning(
@@ -60,15 +63,15 @@ class Layout:
 
     @cached_property
     def strip_ys(self) -> np.ndarray:
-        """(strips, rows). Strips overlap by one cell, and have a row more at each end, for the gradient."""
+        """(strips, rows). Strips have a row more at each end, for the gradient."""
         last = len(self.ys) - 1
-        step = (len(self.ys) - CELL) // self.strips
-        rows = step * np.arange(self.strips)[:, None] + np.arange(-1, step + CELL + 1)
+        step = len(self.ys) // self.strips
+        rows = step * np.arange(self.strips)[:, None] + np.arange(-1, step + 1)
         return np.asarray(self.ys[last - np.abs(last - np.abs(rows))])
 
 
 COARSE = Layout.spanning(20, 28, half_width=0.8, above=0.35, below=1.7, focus=0.3)
-FINE = replace(Layout.spanning(64, 128, half_width=0.55, above=0.25, below=1.95), strips=5)
+FINE = replace(Layout.spanning(64, 128, half_width=0.55, above=0.25, below=1.95), strips=LANES)
 PATCH = Layout.spanning(32, 48, half_width=1.2, above=0.7, below=2.1, focus=0.3)
 CLOSE_UP = Layout.spanning(48, 48, half_width=1, above=1, below=1)  # stretched over a box
 
@@ -98,7 +101,7 @@ def depth_windows(
 def intensity_windows(grey: np.ndarray, places: np.ndarray) -> np.ndarray:
     """(groups, rows, 64, lanes) grey levels, each window at the same exposure."""
     windows = _gather(grey, places, FINE.xs, FINE.strip_ys)
-    _expose(windows, len(places), FINE.strips)
+    _expose(windows)
     return windows
 
 
@@ -122,8 +125,10 @@ CODE_CHANNELS = _code_channels()
 @kernel
 def _place(anchors: np.ndarray, fx: float, fy: float, to_pixels: np.ndarray) -> np.ndarray:
     places = np.empty((len(anchors), 2, 3), np.float32)
-    for n, (column, row, z) in enumerate(anchors):
-        for axis, (across, down, shift) in enumerate(to_pixels):
+    for n in range(len(anchors)):
+        column, row, z = anchors[n, COLUMN], anchors[n, ROW], anchors[n, DEPTH]
+        for axis in range(2):
+            across, down, shift = to_pixels[axis, 0], to_pixels[axis, 1], to_pixels[axis, 2]
             places[n, axis, 0], places[n, axis, 1] = across * fx / z, down * fy / z
             places[n, axis, 2] = across * (column + 0.5) + down * (row + 0.5) + shift
     return places
@@ -137,13 +142,13 @@ def _gather(image: np.ndarray, places: np.ndarray, xs: np.ndarray, ys: np.ndarra
     groups = -(-count // LANES)
     windows = aligned_empty(groups * height * width * LANES)
     terms, downs = np.empty((2, 3, LANES), np.float32), np.empty((height, LANES), np.float32)
-    pixels, (image_height, image_width) = image.reshape(-1), image.shape
+    image_height, image_width = image.shape
     sources = np.empty(width * LANES, np.uint32)
     for group in range(groups):
         for lane in range(LANES):  # spare lanes repeat the last strip
             window, strip = divmod(min(group * LANES + lane, count - 1), strips)
-            for axis, term in np.ndindex(2, 3):
-                terms[axis, term, lane] = places[window, axis, term]
+            for term in range(3):
+                terms[0, term, lane], terms[1, term, lane] = places[window, 0, term], places[window, 1, term]
             for y in range(height):
                 downs[y, lane] = ys[strip, y]
         column_step, row_step = load(terms, 0), load(terms, 3 * LANES)
@@ -156,67 +161,73 @@ def _gather(image: np.ndarray, places: np.ndarray, xs: np.ndarray, ys: np.ndarra
                 row = minimum(maximum(middle_row + row_step * xs[x], 0), image_height - 1)
                 store_indices(sources, x * LANES, row, column, image_width)
             for at in range(0, width * LANES, LANES):
-                store(windows, (group * height + y) * width * LANES + at, pick(pixels, sources, at))
+                store(windows, (group * height + y) * width * LANES + at, pick(image, 0, sources, at))
     return windows.reshape(groups, height, width, LANES)
 
 
 @kernel
 def _make_relative(windows: np.ndarray, anchors: np.ndarray, strips: int, hole_mm: float) -> None:
-    depths = np.zeros(len(windows) * LANES, np.float32)
-    for lane in range(len(anchors) * strips):
-        depths[lane] = anchors[lane // strips, DEPTH] * 1000
+    depths, length = np.empty(LANES, np.float32), windows.shape[1] * windows.shape[2] * LANES
     for group in range(len(windows)):
-        window, anchor = windows[group], load(depths, group * LANES)
-        for at in range(0, window.size, LANES):
-            value = load(window, at)
+        for lane in range(LANES):
+            depths[lane] = anchors[min((group * LANES + lane) // strips, len(anchors) - 1), DEPTH] * 1000
+        anchor = load(depths, 0)
+        for at in range(group * length, (group + 1) * length, LANES):
+            value = load(windows, at)
             clipped = minimum(maximum(value - anchor, -NEARER_MM), FARTHER_MM)
-            store(window, at, if_less(value, 0.5, hole_mm, clipped))
+            store(windows, at, if_less(value, 0.5, hole_mm, clipped))
 
 
 @kernel
-def _expose(windows: np.ndarray, count: int, strips: int) -> None:
+def _expose(windows: np.ndarray) -> None:
     """Square-root gamma around the window's mean, which also evens out 8-bit, 16-bit and dim images."""
-    totals = np.empty(len(windows) * LANES, np.float32)
-    for group in range(len(windows)):
-        window, total = windows[group], splat(1e-3)
-        for at in range(0, window.size, LANES):
-            root = sqrt(load(window, at))
-            store(window, at, root)
-            total = total + root
-        store(totals, group * LANES, total)
-    for first in range(0, count * strips, strips):
-        mean = totals[first : first + strips].mean()
-        for lane in range(first, first + strips):
-            totals[lane] = mean
-    for group in range(len(windows)):
-        window = windows[group]
-        gain = (128.0 * window.size / LANES) / load(totals, group * LANES)
-        for at in range(0, window.size, LANES):
-            store(window, at, minimum(load(window, at) * gain, 255))
+    length = windows.shape[1] * windows.shape[2] * LANES
+    for n in range(len(windows)):
+        sums = splat(1e-3)
+        for at in range(n * length, (n + 1) * length, LANES):
+            root = sqrt(load(windows, at))
+            store(windows, at, root)
+            sums = sums + root
+        gain = 128.0 * length / total(sums)
+        for at in range(n * length, (n + 1) * length, LANES):
+            store(windows, at, minimum(load(windows, at) * gain, 255))
 
 
 @kernel
 def _encode(depth: np.ndarray, anchors: np.ndarray, places: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
-    codes = np.empty((len(anchors), len(ys), len(xs)), np.uint8)
-    pixels, (height, width) = depth.reshape(-1), depth.shape
-    sources, values = np.empty(codes[:1].size, np.uint32), np.empty(codes[:1].size, np.float32)
+    size, (height, width) = len(ys) * len(xs), depth.shape
+    codes, values = np.empty((len(anchors), len(ys), len(xs)), np.uint8), np.empty(size, np.float32)
+    sources, overshoots = np.empty(len(xs), np.uint32), np.empty(len(xs), np.float32)
     for n in range(len(anchors)):
-        (column_step, column_down, first_column), (row_step, row_down, first_row) = places[n, 0], places[n, 1]
+        column_step, column_down, first_column = places[n, 0, 0], places[n, 0, 1], places[n, 0, 2]
+        row_step, row_down, first_row = places[n, 1, 0], places[n, 1, 1], places[n, 1, 2]
+        is_rolled = column_down != 0 or row_step != 0  # if not, all rows share one list of columns
         for y in range(len(ys)):
-            for x in range(0, len(xs), LANES):
+            middle_row = first_row + row_down * ys[y]
+            shared_row = 0.0 if is_rolled else middle_row
+            for x in range(0, len(xs) if is_rolled or y == 0 else 0, LANES):
                 column = load(xs, x) * column_step + (first_column + column_down * ys[y])
-                row = load(xs, x) * row_step + (first_row + row_down * ys[y])
+                row = load(xs, x) * row_step + (middle_row - shared_row)
                 near_column = minimum(maximum(column, 0), width - 0.01)
                 near_row = minimum(maximum(row, 0), height - 0.01)
-                store_indices(sources, y * len(xs) + x, near_row, near_column, width)
-                store(values, y * len(xs) + x, absolute(near_column - column) + absolute(near_row - row))
-        for at in range(0, len(values), LANES):
-            store(values, at, if_less(0, load(values, at), readings.OUTSIDE, pick(pixels, sources, at)))
-        anchor, target = anchors[n, DEPTH] * np.float32(1000), codes[n].reshape(-1)
-        for at in range(len(values)):
-            value = values[at]
-            relative = (value - anchor) / (abs(value - anchor) + np.float32(_CODE_HALF_MM))
-            code = np.int32(relative * np.float32(_CODE_MIDDLE) + np.float32(_CODE_MIDDLE + 0.5))
-            missing = OUTSIDE if value == np.float32(readings.OUTSIDE) else HOLE
-            target[at] = code if readings.is_reading(value) else missing
+                store_indices(sources, x, near_row, near_column, width)
+                store(overshoots, x, absolute(near_column - column) + absolute(near_row - row))
+            is_inside = 0 <= shared_row < height
+            start = int(shared_row) * width if is_inside else 0
+            for x in range(0, len(xs), LANES):
+                value = pick(depth, start, sources, x) if is_inside else splat(readings.OUTSIDE)
+                store(values, y * len(xs) + x, if_less(0, load(overshoots, x), readings.OUTSIDE, value))
+        anchor = anchors[n, DEPTH] * np.float32(1000)
+        for at in range(0, size, LANES):
+            store(values, at, _code(load(values, at), anchor))
+        for at in range(0, size, RUN):
+            store_run(codes, n * size + at, values, at, 1)
     return codes
+
+
+@helper
+def _code(millimetres: Any, anchor: float) -> Any:
+    relative = (millimetres - anchor) / (absolute(millimetres - anchor) + _CODE_HALF_MM)
+    code = if_less(millimetres, 1, HOLE, relative * _CODE_MIDDLE + _CODE_MIDDLE)
+    code = if_less(readings.MAX_READING_MM, millimetres, HOLE, code)
+    return if_less(absolute(millimetres - readings.OUTSIDE), 1, OUTSIDE, code)

@@ -11,16 +11,22 @@ from pathlib import Path
 from typing import Any
 
 from numba import njit
+from numba.extending import register_jitable
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     # With NumPy's error model a division has no zero check, which would block vectorisation.
-    compiled = njit(nogil=True, error_model="numpy")(function)
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError, OSError):  # no folder can be written: it compiles at every start
         compiled.enable_caching()
         # numba watches only the kernel's own file, though it builds other files' kernels and constants in.
         compiled._cache._cache_file._source_stamp = _fingerprint(function.__module__)
     return compiled
+
+
+def helper(function: Callable[..., Any]) -> Any:
+    """A part of kernels that neither makes nor returns arrays, so that it needs no atomic counts of references."""
+    return register_jitable(error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
 
 
 @cache

@@ -1,6 +1,6 @@
 """HDD and HOG: one block-normalised gradient histogram, with different settings.
 
-The kernel works on several windows at once, one in each lane, so its arrays end in a lane axis.
+The kernel works on a small window, or a strip of a large one, in each lane. So its arrays end in a lane axis.
 """
 
 from dataclasses import dataclass
@@ -8,9 +8,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numba import njit
 
-from .compiler import kernel
+from .compiler import helper, kernel
 from .simd import LANES, absolute, aligned_empty, broadcast, if_less, load, maximum, minimum, splat, sqrt, store
 
 HYSTERESIS_CLIP, CELL = 0.2, 8
@@ -39,12 +38,17 @@ class Descriptor:
 
     def of_lanes(self, windows: np.ndarray) -> np.ndarray:
         """(groups, height + 2, width, lanes) windows to (groups, length, lanes) descriptors."""
-        floor = self.noise_floor / self.gradient_scale
-        return _describe(windows, self._weights, self.bins, self.degrees, floor)
+        return _describe(windows, False, *self._settings)
 
-    def of_strips(self, windows: np.ndarray, count: int, strips: int) -> np.ndarray:
-        """(count, length) descriptors, of windows that are each spread over several lanes."""
-        return _join_strips(self.of_lanes(windows), count, strips, windows.shape[2] // self.cell - 1)
+    def of_strips(self, windows: np.ndarray) -> np.ndarray:
+        """(N, length) descriptors. Each window is cut into a strip for each lane, of one or two cells' height."""
+        return _join_strips(_describe(windows, True, *self._settings), windows.shape[2] // self.cell - 1, 4 * self.bins)
+
+    @cached_property
+    def _settings(self) -> tuple:
+        # A tuple's length is a part of its type, so loops over a cell are compiled for its size, and unrolled.
+        side = (0,) * self.cell
+        return self._weights, side, self.bins, self.degrees, self.noise_floor / self.gradient_scale
 
 
 HDD = Descriptor(degrees=360, gradient_scale=0.5, noise_floor=400.0)  # on millimetres
@@ -53,127 +57,154 @@ HOG = Descriptor(degrees=180, gradient_scale=1.0, noise_floor=3.6)  # on grey le
 
 def from_lanes(values: np.ndarray, count: int) -> np.ndarray:
     """(groups, length, lanes) to (count, length)."""
-    return _join_strips(values, count, 1, 1)
+    return np.ascontiguousarray(values.swapaxes(1, 2).reshape(-1, values.shape[1])[:count])
 
 
 @kernel
-def _join_strips(values: np.ndarray, count: int, strips: int, columns: int) -> np.ndarray:
-    run = values.shape[1] // columns
-    joined = np.empty((count, columns, strips, run), np.float32)
-    for strip in range(count * strips):
+def _join_strips(values: np.ndarray, columns: int, block_length: int) -> np.ndarray:
+    """Without the last strip's last row of blocks, which has no cells under it."""
+    count, run = len(values), values.shape[1] // columns
+    length = LANES * run - block_length
+    joined = np.empty((count, columns * length), np.float32)
+    for n in range(count):
         for column in range(columns):
-            source = values[strip // LANES, column * run :, strip % LANES]
-            target = joined[strip // strips, column, strip % strips]
-            for i in range(run):
-                target[i] = source[i]
-    return joined.reshape(count, columns * strips * run)
+            for lane in range(LANES):
+                for i in range(np.uintp(min(run, length - lane * run))):
+                    to, at = np.uintp(column * length + lane * run) + i, np.uintp(column * run) + i
+                    joined[n, to] = values[n, at, lane]
+    return joined
 
 
-@kernel
-def _row_gradients(
-    window: np.ndarray, y: int, bins: int, degrees: int, magnitudes: np.ndarray, positions: np.ndarray
+@helper
+def _gradients(window: np.ndarray, top: int, left: int, side: tuple, bins: int, degrees: int, room: np.ndarray) -> None:
+    """For a cell's pixels, column by column. The window's sides are mirrored.
+
+    `room` gets the magnitudes, the orientations in bins from the first one's centre, and those again for that bin.
+    """
+    cell, width = len(side), window.shape[1]
+    for x in range(left, left + cell):
+        before, after = abs(x - 1), width - 1 - abs(width - 2 - x)
+        for y in range(top, top + cell):
+            dx = load(window, (y * width + after) * LANES) - load(window, (y * width + before) * LANES)
+            dy = load(window, ((y + 1) * width + x) * LANES) - load(window, ((y - 1) * width + x) * LANES)
+            run, rise = absolute(dx), absolute(dy)
+            ratio = minimum(run, rise) / (maximum(run, rise) + 1e-20)
+            square = ratio * ratio
+            # Arctangent in degrees on [0, 1], good to 0.01.
+            angle = ratio * (57.2837 + square * (-18.6674 + square * (8.9140 - square * 2.5397)))
+            angle = if_less(run, rise, 90 - angle, angle)
+            angle = if_less(dx, 0, 180 - angle, angle)
+            angle = if_less(dy, 0, degrees - angle, angle)
+            position, at = angle * (bins / degrees) - 0.5, ((x - left) * cell + y - top) * LANES
+            store(room, at, sqrt(dx * dx + dy * dy))
+            store(room, at + cell * cell * LANES, if_less(position, 0, position + bins, position))
+            store(room, at + 2 * cell * cell * LANES, minimum(position, bins - position))
+
+
+@helper
+def _spread(sums: tuple, early: Any, late: Any, weights: np.ndarray, i: int, cell: int) -> tuple:
+    """Adds a value from each half of a cell to the two cells of the block that it begins, and of the one it ends.
+
+    Each half has no share in one far cell.
+    """
+    j = i + cell // 2
+    return (
+        sums[0] + early * broadcast(weights, i) + late * broadcast(weights, j),
+        sums[1] + late * broadcast(weights, 2 * cell + j),
+        sums[2] + early * broadcast(weights, cell + i),
+        sums[3] + early * broadcast(weights, 3 * cell + i) + late * broadcast(weights, 3 * cell + j),
+    )
+
+
+@helper
+def _vote(room: np.ndarray, at: int, positions: int, centre: Any) -> Any:
+    magnitude = load(room, at)
+    return maximum(magnitude - magnitude * absolute(load(room, positions + at) - centre), 0)
+
+
+@helper
+def _pool_down(room: np.ndarray, orientation: int, weights: np.ndarray, side: tuple, pooled: np.ndarray) -> None:
+    """One bin's votes, as four sums for each of a cell's columns."""
+    cell, centre, none = len(side), splat(orientation), splat(-0.0)  # adding -0.0 costs no instruction
+    positions = (1 if orientation else 2) * cell * cell * LANES
+    for x in range(cell):
+        sums = (none, none, none, none)
+        for y in range(cell // 2):
+            early = _vote(room, (x * cell + y) * LANES, positions, centre)
+            late = _vote(room, (x * cell + y + cell // 2) * LANES, positions, centre)
+            sums = _spread(sums, early, late, weights, y, cell)
+        store(pooled, x * LANES, sums[0])
+        store(pooled, (cell + x) * LANES, sums[1])
+        store(pooled, (2 * cell + x) * LANES, sums[2])
+        store(pooled, (3 * cell + x) * LANES, sums[3])
+
+
+@helper
+def _pool_across(
+    pooled: np.ndarray, at: int, bins: int, weights: np.ndarray, side: tuple, halves: np.ndarray
 ) -> None:
-    """Each pixel's gradient magnitude, and its orientation in bins. The sides are mirrored."""
-    width, above, below = window.shape[1], y - 1, y + 1
-    for x in range(width):
-        left, right = abs(x - 1), width - 1 - abs(width - 2 - x)
-        dx = load(window, (y * width + right) * LANES) - load(window, (y * width + left) * LANES)
-        dy = load(window, (below * width + x) * LANES) - load(window, (above * width + x) * LANES)
-        run, rise = absolute(dx), absolute(dy)
-        ratio = minimum(run, rise) / (maximum(run, rise) + 1e-20)
-        square = ratio * ratio
-        # Arctangent in degrees on [0, 1], good to 0.01.
-        angle = ratio * (57.2837 + square * (-18.6674 + square * (8.9140 - square * 2.5397)))
-        angle = if_less(run, rise, 90 - angle, angle)
-        angle = if_less(dx, 0, 180 - angle, angle)
-        angle = if_less(dy, 0, degrees - angle, angle)
-        store(magnitudes, x * LANES, sqrt(dx * dx + dy * dy))
-        store(positions, x * LANES, angle * (bins / degrees))
+    """Adds them to the block that the cell ends, at `at`, and starts the next block with them."""
+    cell, none = len(side), splat(-0.0)
+    for share in range(4):
+        sums = (none, none, none, none)
+        for x in range(cell // 2):
+            early, late = load(pooled, (share * cell + x) * LANES), load(pooled, (share * cell + x + cell // 2) * LANES)
+            sums = _spread(sums, early, late, weights, x, cell)
+        left = share // 2 * halves.shape[1] + at + share % 2 * bins * LANES
+        right = left + 2 * bins * LANES
+        store(halves, left, load(halves, left) + sums[2])
+        store(halves, right, load(halves, right) + sums[3])
+        store(halves, left + 4 * bins * LANES, sums[0])
+        store(halves, right + 4 * bins * LANES, sums[1])
 
 
-@njit(inline="always")
-def _vote(magnitudes: np.ndarray, positions: np.ndarray, at: int, centre: Any, bins: int, wraps: bool) -> Any:
-    distance, magnitude = absolute(load(positions, at) - centre), load(magnitudes, at)
-    if wraps:
-        distance = minimum(distance, bins - distance)
-    return maximum(magnitude - magnitude * distance, 0)
-
-
-@kernel
-def _row_votes(
-    magnitudes: np.ndarray, positions: np.ndarray, weights: np.ndarray, bins: int, votes: np.ndarray
-) -> None:
-    """One image row's votes for each block column, cell column and bin."""
-    cell = weights.shape[1] // 2
-    for orientation in range(bins):
-        centre, wraps = splat(orientation + 0.5), orientation == 0 or orientation == bins - 1
-        first, second = splat(0), splat(0)
-        for column in range(len(magnitudes) // LANES // cell):
-            # These pixels end one block and begin the next. Each half has no share in one far cell.
-            next_first, next_second = splat(0), splat(0)
-            for x in range(cell // 2):
-                left, right = x, x + cell // 2
-                vote = _vote(magnitudes, positions, (column * cell + left) * LANES, centre, bins, wraps)
-                first = first + vote * broadcast(weights, cell + left)
-                second = second + vote * broadcast(weights, 3 * cell + left)
-                next_first = next_first + vote * broadcast(weights, left)
-                vote = _vote(magnitudes, positions, (column * cell + right) * LANES, centre, bins, wraps)
-                second = second + vote * broadcast(weights, 3 * cell + right)
-                next_first = next_first + vote * broadcast(weights, right)
-                next_second = next_second + vote * broadcast(weights, 2 * cell + right)
-            if column > 0:
-                store(votes, ((2 * column - 2) * bins + orientation) * LANES, first)
-                store(votes, ((2 * column - 1) * bins + orientation) * LANES, second)
-            first, second = next_first, next_second
-
-
-@njit(inline="always")
-def _norm(blocks: np.ndarray, start: int, length: int) -> Any:
-    a = b = c = d = splat(0)  # summed apart, so that no sum waits for its last addition
-    for at in range(start, start + length * LANES, 4 * LANES):
-        p, q = load(blocks, at), load(blocks, at + LANES)
-        r, s = load(blocks, at + 2 * LANES), load(blocks, at + 3 * LANES)
-        a, b, c, d = a + p * p, b + q * q, c + r * r, d + s * s
-    return sqrt((a + b) + (c + d))
+@helper
+def _normalise(upper: np.ndarray, lower: np.ndarray, length: int, noise_floor: float, block: np.ndarray) -> None:
+    """Joins a block's halves."""
+    a = b = splat(0)  # summed apart, so that neither sum waits for its last addition
+    for at in range(0, length, 2 * LANES):
+        p, q = load(upper, at) + load(lower, at), load(upper, at + LANES) + load(lower, at + LANES)
+        store(block, at, p)
+        store(block, at + LANES, q)
+        a, b = a + p * p, b + q * q
+    scale = 1 / (sqrt(a + b) + noise_floor)
+    a = b = splat(0)
+    for at in range(0, length, 2 * LANES):
+        p = minimum(load(block, at) * scale, HYSTERESIS_CLIP)
+        q = minimum(load(block, at + LANES) * scale, HYSTERESIS_CLIP)
+        store(block, at, p)
+        store(block, at + LANES, q)
+        a, b = a + p * p, b + q * q
+    scale = 1 / (sqrt(a + b) + 1e-3)
+    for at in range(0, length, LANES):
+        store(block, at, load(block, at) * scale)
 
 
 @kernel
-def _normalise(blocks: np.ndarray, block_length: int, noise_floor: float) -> None:
-    for start in range(0, blocks.size, block_length * LANES):
-        values = range(start, start + block_length * LANES, LANES)
-        scale = 1 / (_norm(blocks, start, block_length) + noise_floor)
-        for at in values:
-            store(blocks, at, minimum(load(blocks, at) * scale, HYSTERESIS_CLIP))
-        scale = 1 / (_norm(blocks, start, block_length) + 1e-3)
-        for at in values:
-            store(blocks, at, load(blocks, at) * scale)
-
-
-@kernel
-def _describe(windows: np.ndarray, weights: np.ndarray, bins: int, degrees: int, noise_floor: float) -> np.ndarray:
-    groups, height, width = windows.shape[:3]
-    cell = weights.shape[1] // 2
-    rows, columns = (height - 2) // cell - 1, width // cell - 1
-    length = rows * columns * 4 * bins
-    descriptors = aligned_empty(groups * length * LANES).reshape(groups, length, LANES)
-    magnitudes, positions = aligned_empty(width * LANES), aligned_empty(width * LANES)
-    votes = aligned_empty(columns * 2 * bins * LANES)
-    for group in range(groups):
-        blocks = descriptors[group]
-        for i in range(length):
-            store(blocks, i * LANES, splat(0))
-        for y in range((rows + 1) * cell):
-            _row_gradients(windows[group], y + 1, bins, degrees, magnitudes, positions)
-            _row_votes(magnitudes, positions, weights, bins, votes)
-            for row in range(max(y // cell - 1, 0), min(y // cell + 1, rows)):
-                upper, lower = splat(weights[0, y - row * cell]), splat(weights[1, y - row * cell])
-                for half in range(2 * columns):
-                    cell_start = ((half // 2 * rows + row) * 4 + half % 2 * 2) * bins
-                    for orientation in range(bins):
-                        vote = load(votes, (half * bins + orientation) * LANES)
-                        at = (cell_start + orientation) * LANES
-                        store(blocks, at, load(blocks, at) + vote * upper)
-                        at += bins * LANES
-                        store(blocks, at, load(blocks, at) + vote * lower)
-        _normalise(blocks, 4 * bins, noise_floor)
-    return descriptors
+def _describe(
+    windows: np.ndarray, are_strips: bool, weights: np.ndarray, side: tuple, bins: int, degrees: int, noise_floor: float
+) -> np.ndarray:
+    """A strip has one more row of blocks, which it shares with the next lane's."""
+    cell, length = len(side), 4 * bins * LANES
+    cell_rows, columns = (windows.shape[1] - 2) // cell, windows.shape[2] // cell - 1
+    rows = cell_rows - 1 + are_strips
+    descriptors = aligned_empty(len(windows) * columns * rows * length)
+    room, pooled = aligned_empty(3 * cell * cell * LANES), aligned_empty(4 * cell * LANES)
+    # For the last two rows of cells: the blocks' upper halves and their lower ones, with a spare block at each end.
+    memory = aligned_empty(4 * (columns + 2) * length)
+    for at in range(0, len(memory), LANES):
+        store(memory, at, splat(0))
+    halves = memory.reshape(2, 2, (columns + 2) * length)
+    for group in range(len(windows)):
+        for row in range(rows + 1):
+            for column in range(columns + 1 if row < cell_rows else 0):
+                _gradients(windows[group], row * cell + 1, column * cell, side, bins, degrees, room)
+                for orientation in range(bins):
+                    _pool_down(room, orientation, weights, side, pooled)
+                    _pool_across(pooled, column * length + orientation * LANES, bins, weights, side, halves[row % 2])
+            upper = halves[(row + 1) % 2, 0]
+            lower = halves[row % 2, 1] if row < cell_rows else halves[0, 1, 1:]
+            for column in range(columns if row else 0):
+                at, to = (column + 1) * length, ((group * columns + column) * rows + row - 1) * length
+                _normalise(upper[at:], lower[at:], length, noise_floor, descriptors[to:])
+    return descriptors.reshape(len(windows), columns * rows * 4 * bins, LANES)
