@@ -29,6 +29,11 @@ def helper(function: Callable[..., Any]) -> Any:
     return register_jitable(error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
 
 
+def inlined(function: Callable[..., Any]) -> Any:
+    """A helper that is called too often to pay for a call, which hands over seven words for each array."""
+    return register_jitable(error_model="numpy", no_cfunc_wrapper=True, _nrt=False, forceinline=True)(function)
+
+
 @cache
 def _fingerprint(module: str) -> str:
     """Of a module's source, and of all that it imports from its own package and this one, however indirectly."""

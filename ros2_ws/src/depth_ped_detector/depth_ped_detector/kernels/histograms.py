@@ -9,10 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from .compiler import helper, kernel
-from .simd import LANES, absolute, aligned_empty, broadcast, if_less, load, maximum, minimum, splat, sqrt, store
+from .compiler import helper, inlined, kernel
+from .simd import LANES, absolute, aligned_empty, if_less, load, maximum, minimum, splat, sqrt, store
 
 HYSTERESIS_CLIP, CELL = 0.2, 8
+_LARGEST_CELL = 16
+
+
+def _shares(cell: int) -> np.ndarray:
+    """A pixel's share in each of its block's two cells along one axis: Gaussian times linear."""
+    offsets = np.arange(2 * _LARGEST_CELL)
+    gaussian = np.exp(-0.5 * ((offsets - cell) / (cell / 2)) ** 2)
+    in_cells = (offsets + 0.5) / cell - 0.5
+    return np.asarray(gaussian * np.maximum(0, 1 - np.abs(in_cells - [[0], [1]])), np.float32)
+
+
+_SHARES = np.array([_shares(2 * half) for half in range(1, _LARGEST_CELL // 2 + 1)])  # compiled in, for each even size
 
 
 @dataclass(frozen=True)
@@ -23,18 +35,10 @@ class Descriptor:
     gradient_scale: float
     noise_floor: float  # added to a block's norm, so that sensor noise isn't scaled up into edges
     bins: int = 9
-    cell: int = CELL
+    cell: int = CELL  # even, and at most _LARGEST_CELL
 
     def length(self, height: int, width: int) -> int:
         return (height // self.cell - 1) * (width // self.cell - 1) * 4 * self.bins
-
-    @cached_property
-    def _weights(self) -> np.ndarray:
-        """A pixel's share in each of its block's two cells along one axis: Gaussian times linear."""
-        offsets = np.arange(2 * self.cell)
-        gaussian = np.exp(-0.5 * ((offsets - self.cell) / (self.cell / 2)) ** 2)
-        in_cells = (offsets + 0.5) / self.cell - 0.5
-        return (gaussian * np.maximum(0, 1 - np.abs(in_cells - [[0], [1]]))).astype(np.float32)
 
     def of_lanes(self, windows: np.ndarray) -> np.ndarray:
         """(groups, height + 2, width, lanes) windows to (groups, length, lanes) descriptors."""
@@ -48,7 +52,7 @@ class Descriptor:
     def _settings(self) -> tuple:
         # A tuple's length is a part of its type, so loops over a cell are compiled for its size, and unrolled.
         side = (0,) * self.cell
-        return self._weights, side, self.bins, self.degrees, self.noise_floor / self.gradient_scale
+        return side, self.bins, self.degrees, self.noise_floor / self.gradient_scale
 
 
 HDD = Descriptor(degrees=360, gradient_scale=0.5, noise_floor=400.0)  # on millimetres
@@ -75,55 +79,59 @@ def _join_strips(values: np.ndarray, columns: int, block_length: int) -> np.ndar
     return joined
 
 
-@helper
+@inlined
 def _gradients(window: np.ndarray, top: int, left: int, side: tuple, bins: int, degrees: int, room: np.ndarray) -> None:
     """For a cell's pixels, column by column. The window's sides are mirrored.
 
     `room` gets the magnitudes, the orientations in bins from the first one's centre, and those again for that bin.
     """
-    cell, width = len(side), window.shape[1]
+    cell, width, plane = len(side), window.shape[1], len(side) ** 2 * LANES
+    # In two short loops, of which the processor can overlap more rounds than of a long one.
     for x in range(left, left + cell):
         before, after = abs(x - 1), width - 1 - abs(width - 2 - x)
-        for y in range(top, top + cell):
-            dx = load(window, (y * width + after) * LANES) - load(window, (y * width + before) * LANES)
-            dy = load(window, ((y + 1) * width + x) * LANES) - load(window, ((y - 1) * width + x) * LANES)
+        for y in range(cell):
+            start, at = (top + y) * width, ((x - left) * cell + y) * LANES
+            dx = load(window, (start + after) * LANES) - load(window, (start + before) * LANES)
+            dy = load(window, (start + width + x) * LANES) - load(window, (start - width + x) * LANES)
             run, rise = absolute(dx), absolute(dy)
-            ratio = minimum(run, rise) / (maximum(run, rise) + 1e-20)
-            square = ratio * ratio
-            # Arctangent in degrees on [0, 1], good to 0.01.
-            angle = ratio * (57.2837 + square * (-18.6674 + square * (8.9140 - square * 2.5397)))
-            angle = if_less(run, rise, 90 - angle, angle)
-            angle = if_less(dx, 0, 180 - angle, angle)
-            angle = if_less(dy, 0, degrees - angle, angle)
-            position, at = angle * (bins / degrees) - 0.5, ((x - left) * cell + y - top) * LANES
+            tangent = (rise - run) / (rise + run + 1e-20)  # of the angle from the quadrant's diagonal
             store(room, at, sqrt(dx * dx + dy * dy))
-            store(room, at + cell * cell * LANES, if_less(position, 0, position + bins, position))
-            store(room, at + 2 * cell * cell * LANES, minimum(position, bins - position))
+            store(room, plane + at, if_less(dx * dy, 0, 0 - tangent, tangent))
+            diagonal = if_less(dx * dy, 0, if_less(dy, 0, degrees - 45, 135), if_less(dx + dy, 0, degrees - 135, 45))
+            store(room, 2 * plane + at, diagonal)
+    for at in range(plane, 2 * plane, LANES):
+        tangent = load(room, at)
+        square = tangent * tangent
+        # Arctangent in degrees on [-1, 1], good to 0.01.
+        angle = tangent * (57.2837 + square * (-18.6674 + square * (8.9140 - square * 2.5397))) + load(room, plane + at)
+        position = angle * (bins / degrees) - 0.5
+        store(room, at, if_less(position, 0, position + bins, position))
+        store(room, plane + at, minimum(position, bins - position))
 
 
-@helper
-def _spread(sums: tuple, early: Any, late: Any, weights: np.ndarray, i: int, cell: int) -> tuple:
+@inlined
+def _spread(sums: tuple, early: Any, late: Any, i: int, side: tuple) -> tuple:
     """Adds a value from each half of a cell to the two cells of the block that it begins, and of the one it ends.
 
     Each half has no share in one far cell.
     """
-    j = i + cell // 2
+    cell, half = len(side), len(side) // 2
     return (
-        sums[0] + early * broadcast(weights, i) + late * broadcast(weights, j),
-        sums[1] + late * broadcast(weights, 2 * cell + j),
-        sums[2] + early * broadcast(weights, cell + i),
-        sums[3] + early * broadcast(weights, 3 * cell + i) + late * broadcast(weights, 3 * cell + j),
+        sums[0] + early * _SHARES[half - 1, 0, i] + late * _SHARES[half - 1, 0, half + i],
+        sums[1] + late * _SHARES[half - 1, 1, half + i],
+        sums[2] + early * _SHARES[half - 1, 0, cell + i],
+        sums[3] + early * _SHARES[half - 1, 1, cell + i] + late * _SHARES[half - 1, 1, cell + half + i],
     )
 
 
-@helper
+@inlined
 def _vote(room: np.ndarray, at: int, positions: int, centre: Any) -> Any:
     magnitude = load(room, at)
     return maximum(magnitude - magnitude * absolute(load(room, positions + at) - centre), 0)
 
 
-@helper
-def _pool_down(room: np.ndarray, orientation: int, weights: np.ndarray, side: tuple, pooled: np.ndarray) -> None:
+@inlined
+def _pool_down(room: np.ndarray, orientation: int, side: tuple, pooled: np.ndarray) -> None:
     """One bin's votes, as four sums for each of a cell's columns."""
     cell, centre, none = len(side), splat(orientation), splat(-0.0)  # adding -0.0 costs no instruction
     positions = (1 if orientation else 2) * cell * cell * LANES
@@ -132,33 +140,32 @@ def _pool_down(room: np.ndarray, orientation: int, weights: np.ndarray, side: tu
         for y in range(cell // 2):
             early = _vote(room, (x * cell + y) * LANES, positions, centre)
             late = _vote(room, (x * cell + y + cell // 2) * LANES, positions, centre)
-            sums = _spread(sums, early, late, weights, y, cell)
-        store(pooled, x * LANES, sums[0])
-        store(pooled, (cell + x) * LANES, sums[1])
-        store(pooled, (2 * cell + x) * LANES, sums[2])
-        store(pooled, (3 * cell + x) * LANES, sums[3])
+            sums = _spread(sums, early, late, y, side)
+        at = (4 * orientation * cell + x) * LANES
+        store(pooled, at, sums[0])
+        store(pooled, at + cell * LANES, sums[1])
+        store(pooled, at + 2 * cell * LANES, sums[2])
+        store(pooled, at + 3 * cell * LANES, sums[3])
 
 
-@helper
-def _pool_across(
-    pooled: np.ndarray, at: int, bins: int, weights: np.ndarray, side: tuple, halves: np.ndarray
-) -> None:
-    """Adds them to the block that the cell ends, at `at`, and starts the next block with them."""
+@inlined
+def _pool_across(pooled: np.ndarray, column: int, bins: int, side: tuple, halves: np.ndarray) -> None:
+    """Adds all those sums to the block that the cell ends, and starts the next block with them."""
     cell, none = len(side), splat(-0.0)
     for share in range(4):
-        sums = (none, none, none, none)
-        for x in range(cell // 2):
-            early, late = load(pooled, (share * cell + x) * LANES), load(pooled, (share * cell + x + cell // 2) * LANES)
-            sums = _spread(sums, early, late, weights, x, cell)
-        left = share // 2 * halves.shape[1] + at + share % 2 * bins * LANES
-        right = left + 2 * bins * LANES
-        store(halves, left, load(halves, left) + sums[2])
-        store(halves, right, load(halves, right) + sums[3])
-        store(halves, left + 4 * bins * LANES, sums[0])
-        store(halves, right + 4 * bins * LANES, sums[1])
+        for orientation in range(bins):
+            sums, at = (none, none, none, none), (4 * orientation + share) * cell * LANES
+            for x in range(cell // 2):
+                sums = _spread(sums, load(pooled, at + x * LANES), load(pooled, at + (x + cell // 2) * LANES), x, side)
+            left = share // 2 * halves.shape[1] + ((4 * column + share % 2) * bins + orientation) * LANES
+            right = left + 2 * bins * LANES
+            store(halves, left, load(halves, left) + sums[2])
+            store(halves, right, load(halves, right) + sums[3])
+            store(halves, left + 4 * bins * LANES, sums[0])
+            store(halves, right + 4 * bins * LANES, sums[1])
 
 
-@helper
+@inlined
 def _normalise(upper: np.ndarray, lower: np.ndarray, length: int, noise_floor: float, block: np.ndarray) -> None:
     """Joins a block's halves."""
     a = b = splat(0)  # summed apart, so that neither sum waits for its last addition
@@ -181,30 +188,43 @@ def _normalise(upper: np.ndarray, lower: np.ndarray, length: int, noise_floor: f
 
 
 @kernel
-def _describe(
-    windows: np.ndarray, are_strips: bool, weights: np.ndarray, side: tuple, bins: int, degrees: int, noise_floor: float
-) -> np.ndarray:
+def _describe(windows: np.ndarray, are_strips: bool, side: tuple, bins: int, degrees: int, floor: float) -> np.ndarray:
     """A strip has one more row of blocks, which it shares with the next lane's."""
     cell, length = len(side), 4 * bins * LANES
-    cell_rows, columns = (windows.shape[1] - 2) // cell, windows.shape[2] // cell - 1
-    rows = cell_rows - 1 + are_strips
-    descriptors = aligned_empty(len(windows) * columns * rows * length)
-    room, pooled = aligned_empty(3 * cell * cell * LANES), aligned_empty(4 * cell * LANES)
+    rows, columns = (windows.shape[1] - 2) // cell - 1 + are_strips, windows.shape[2] // cell - 1
+    blocks = aligned_empty(len(windows) * columns * rows * length).reshape(len(windows), columns, rows, length)
+    room, pooled = aligned_empty(3 * cell * cell * LANES), aligned_empty(cell * length)
     # For the last two rows of cells: the blocks' upper halves and their lower ones, with a spare block at each end.
-    memory = aligned_empty(4 * (columns + 2) * length)
-    for at in range(0, len(memory), LANES):
-        store(memory, at, splat(0))
-    halves = memory.reshape(2, 2, (columns + 2) * length)
-    for group in range(len(windows)):
+    halves = aligned_empty(4 * (columns + 2) * length).reshape(2, 2, (columns + 2) * length)
+    for at in range(0, halves.size, LANES):
+        store(halves, at, splat(0))
+    _fill_blocks(windows, side, bins, degrees, floor, room, pooled, halves, blocks)
+    return blocks.reshape(len(windows), columns * rows * 4 * bins, LANES)
+
+
+@helper
+def _fill_blocks(
+    windows: np.ndarray,
+    side: tuple,
+    bins: int,
+    degrees: int,
+    noise_floor: float,
+    room: np.ndarray,
+    pooled: np.ndarray,
+    halves: np.ndarray,
+    blocks: np.ndarray,
+) -> None:
+    groups, columns, rows, length = blocks.shape
+    cell_rows = (windows.shape[1] - 2) // len(side)
+    for group in range(groups):
         for row in range(rows + 1):
             for column in range(columns + 1 if row < cell_rows else 0):
-                _gradients(windows[group], row * cell + 1, column * cell, side, bins, degrees, room)
+                _gradients(windows[group], row * len(side) + 1, column * len(side), side, bins, degrees, room)
                 for orientation in range(bins):
-                    _pool_down(room, orientation, weights, side, pooled)
-                    _pool_across(pooled, column * length + orientation * LANES, bins, weights, side, halves[row % 2])
+                    _pool_down(room, orientation, side, pooled)
+                _pool_across(pooled, column, bins, side, halves[row % 2])
             upper = halves[(row + 1) % 2, 0]
             lower = halves[row % 2, 1] if row < cell_rows else halves[0, 1, 1:]
             for column in range(columns if row else 0):
-                at, to = (column + 1) * length, ((group * columns + column) * rows + row - 1) * length
-                _normalise(upper[at:], lower[at:], length, noise_floor, descriptors[to:])
-    return descriptors.reshape(len(windows), columns * rows * 4 * bins, LANES)
+                at = (column + 1) * length
+                _normalise(upper[at:], lower[at:], length, noise_floor, blocks[group, column, row - 1])

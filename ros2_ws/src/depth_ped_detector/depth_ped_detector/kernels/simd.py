@@ -117,16 +117,6 @@ def store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
 
 
 @intrinsic
-def broadcast(typing: Any, array: Any, offset: Any) -> Any:
-    """The float at a flat offset, in every lane."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return repeat(builder, builder.load(address(context, builder, array, *values)), LANES)
-
-    return (_lanes(array, types.intp), generate) if _is_flat(array) else None
-
-
-@intrinsic
 def store_indices(typing: Any, indices: Any, offset: Any, rows: Any, columns: Any, width: Any) -> Any:
     """The flat uint32 indices of the pixels that hold the lanes' points, which must lie inside the image."""
 
