@@ -52,9 +52,10 @@ def test_intensity_never_removes_anybody(detector, clip, condition):
 
 def test_a_person_behind_another_survives_and_a_duplicate_does_not():
     bodies = np.array([[0, 0, 50, 150, 2.0], [2, 1, 52, 150, 2.1], [5, 0, 50, 140, 3.0]])
-    assert merge(bodies, np.array([0.9, 0.8, 0.7]), 0.5, np.zeros(3))[0].tolist() == [0, 2]
+    scores, metres, steps = np.array([0.9, 0.8, 0.7]), np.ones((160, 60), np.float32), np.ones(2, np.float32)
+    assert merge(bodies, scores, 0.5, metres, steps)[0].tolist() == [0, 2]
     # Without readings, a body's depth is only a guess.
-    assert merge(bodies, np.array([0.9, 0.8, 0.7]), 0.5, np.ones(3))[0].tolist() == [0]
+    assert merge(bodies, scores, 0.5, 0 * metres, steps)[0].tolist() == [0]
 
 
 def wall():

@@ -7,16 +7,16 @@ import numpy as np
 from ..sensing.view import View
 from . import bodies, features, framing
 from .anchors import DEPTH, propose, strongest
+from .few import count_above, joined
 from .gate import Gate
 from .holes import propose_in_holes
-from .network import EDGES, LOGIT, Network
+from .network import LOGIT, Network
 
 # How many anchors may enter each stage. They bound the time of the worst frame.
 MAX_GATED, MAX_SCREENED, MAX_VERIFIED, MAX_REFINED = 512, 160, 56, 24
-BATCH = 4
 _CROWD = 8  # bodies
-_GATE_BATCH = 64  # its descriptors fit in the processor's cache
-_FIRST_SCREENED, _SCREEN_BATCH = 24, 16
+_GATE_BATCH = 96  # its descriptors fit in the processor's cache
+_FIRST_SCREENED, _SCREEN_BATCH, _VERIFIER_BATCH = 24, 16, 4
 _GATE_SPACING_M, _SCREEN_SPACING_M = 0.12, 0.3
 _CLEAR_GATE_MARGIN, _SCREEN_FLOOR, _PROMISING = 2.0, -1.5, 2.0  # logits
 BEYOND_DOUBT = 4.0  # a verifier's logit that the refiner would hardly ever overturn
@@ -35,7 +35,7 @@ class Verified:
 
 def anchors_for(gate: Gate, view: View) -> np.ndarray:
     anchors = propose(view.grid)
-    return np.concatenate([anchors, propose_in_holes(view.grid)]) if gate.sees_holes else anchors
+    return joined([anchors, propose_in_holes(view.grid)]) if gate.sees_holes else anchors
 
 
 def run(gate: Gate, screen: Network, verifier: Network, view: View, anchors: np.ndarray) -> Verified:
@@ -43,22 +43,20 @@ def run(gate: Gate, screen: Network, verifier: Network, view: View, anchors: np.
     if len(anchors) > MAX_GATED:  # the nearest matter most
         anchors, ungated = np.split(anchors[np.argsort(anchors[:, DEPTH])], [MAX_GATED])
     rows, clear = pass_gate(gate, view, anchors)
-    anchors = anchors[rows]
+    anchors = anchors.take(rows, 0)
     patches, screened, unscreened = _screen(screen, view, anchors, clear)
     rows, outputs, unverified = _verify(verifier, view, anchors, patches, screened)
-    passed = anchors[rows]
-    found = bodies.draw_boxes(passed, outputs, view.camera, view.shape)
-    return Verified(passed, found, screened[rows], outputs[:, LOGIT], np.concatenate([ungated, unscreened, unverified]))
+    passed = anchors.take(rows, 0)
+    found = bodies.draw_boxes(passed, outputs, view)
+    return Verified(passed, found, screened[rows], _logits(outputs), joined([ungated, unscreened, unverified]))
 
 
 def pass_gate(gate: Gate, view: View, anchors: np.ndarray) -> tuple[np.ndarray, int]:
     """Indices of the anchors that are worth a closer look, best first, and how many of them clearly are."""
-    margins = np.empty(len(anchors), np.float32)
-    for start in range(0, len(anchors), _GATE_BATCH):
-        batch = anchors[start : start + _GATE_BATCH]
-        margins[start : start + _GATE_BATCH] = gate.margins(features.coarse_hdd(view, batch, gate.hole_mm), len(batch))
-    rows = strongest(anchors, margins, 0.0, view.camera.fx, view.camera.fy, _GATE_SPACING_M, MAX_GATED)
-    return rows, int(np.count_nonzero(margins[rows] > _CLEAR_GATE_MARGIN))
+    batches = (anchors[start : start + _GATE_BATCH] for start in range(0, max(len(anchors), 1), _GATE_BATCH))
+    margins = joined([gate.margins(features.coarse_hdd(view, batch, gate.hole_mm), len(batch)) for batch in batches])
+    rows = strongest(anchors, margins, 0.0, view.camera.fx, view.camera.fy, _GATE_SPACING_M)
+    return rows, count_above(margins[rows], _CLEAR_GATE_MARGIN)
 
 
 def _screen(network: Network, view: View, anchors: np.ndarray, clear: int) -> tuple[np.ndarray, ...]:
@@ -69,10 +67,10 @@ def _screen(network: Network, view: View, anchors: np.ndarray, clear: int) -> tu
     patches, logits, start, end = [], [], 0, min(max(clear, _FIRST_SCREENED), MAX_SCREENED)
     while True:
         patches.append(features.patches(view, anchors[start:end]))
-        logits.append(network(patches[-1])[:, LOGIT])
-        is_done = end >= len(anchors) or logits[-1][-_SCREEN_BATCH:].max() < _PROMISING
+        logits.append(_logits(network(patches[-1])))
+        is_done = end >= len(anchors) or not count_above(logits[-1][-_SCREEN_BATCH:], _PROMISING)
         if is_done or end >= MAX_SCREENED:
-            return np.concatenate(patches), np.concatenate(logits), anchors[:0] if is_done else anchors[end:]
+            return joined(patches), joined(logits), anchors[:0] if is_done else anchors[end:]
         start, end = end, end + _SCREEN_BATCH
 
 
@@ -84,31 +82,32 @@ def _verify(
     Anchors on a person who is already certain are skipped.
     """
     fx, fy = view.camera.fx, view.camera.fy
-    waiting = strongest(anchors, logits, _SCREEN_FLOOR, fx, fy, _SCREEN_SPACING_M, MAX_GATED)
+    waiting = strongest(anchors, logits, _SCREEN_FLOOR, fx, fy, _SCREEN_SPACING_M)
     rows, outputs = [], []
-    for _ in range(MAX_VERIFIED // BATCH):
-        rows.append(waiting[:BATCH])
-        outputs.append(network(patches[rows[-1]]))
-        waiting = bodies.unexplained(anchors, waiting[BATCH:], rows[-1], outputs[-1], fx, fy)
+    for _ in range(MAX_VERIFIED // _VERIFIER_BATCH):
+        rows.append(waiting[:_VERIFIER_BATCH])
+        outputs.append(network(patches.take(rows[-1], 0)))
+        waiting = bodies.unexplained(anchors, waiting[_VERIFIER_BATCH:], rows[-1], outputs[-1], fx, fy)
         if not len(waiting):
-            break
-    return np.concatenate(rows), np.concatenate(outputs), anchors[waiting[logits[waiting] > 0]]
+            return joined(rows), joined(outputs), anchors[:0]
+    return joined(rows), joined(outputs), anchors[waiting[logits[waiting] > 0]]
 
 
-def refine(network: Network, view: View, found: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A second look at the bodies, which come in falling order. Those beyond doubt keep their verdict.
+def refine(network: Network, view: View, found: np.ndarray, logits: np.ndarray) -> None:
+    """Mends bodies, which come in falling order, and their logits by a second look.
 
-    In a crowd, they keep their box too.
+    Those beyond doubt keep their verdict. In a crowd, they keep their box too.
     """
-    sure = int(np.count_nonzero(logits > BEYOND_DOUBT)) if len(found) > _CROWD else 0
-    if sure == len(found):
-        return found, logits
-    chosen = slice(sure, sure + MAX_REFINED)
+    sure = count_above(logits, BEYOND_DOUBT)
+    first = sure if len(found) > _CROWD else 0
+    chosen = slice(first, first + MAX_REFINED)
+    if first == len(found):
+        return
     close_ups = framing.close_ups(found[chosen], view.camera)
     outputs = network(features.close_up_patches(view, close_ups))
-    assert close_ups.stretches is not None
-    outputs[:, EDGES] *= close_ups.stretches[:, (0, 1, 0, 1)]
-    found, logits = found.copy(), logits.copy()
-    found[chosen] = bodies.draw_boxes(close_ups.anchors, outputs, view.camera, view.shape)
-    logits[chosen] = np.where(logits[chosen] > BEYOND_DOUBT, logits[chosen], outputs[:, LOGIT])
-    return found, logits
+    found[chosen] = bodies.draw_boxes(close_ups.anchors, outputs, view, close_ups.stretches)
+    logits[sure : chosen.stop] = outputs[sure - first :, LOGIT]
+
+
+def _logits(outputs: np.ndarray) -> np.ndarray:
+    return outputs[:, LOGIT].copy()  # kernels compile again for an array with gaps

@@ -13,12 +13,12 @@ from ..sensing.faults import calibration_fault, picture_fault
 from ..sensing.frame import Frame
 from ..sensing.images import as_grey, check_intensity
 from ..sensing.readings import as_millimetres
+from ..sensing.regions import FIELDS, merged
 from ..sensing.unseen import Unseen
 from ..sensing.view import View
 from ..settings import CameraSettings, Settings
-from . import bodies, features
-from .framing import Framing, close_ups, portraits
-from .holes import hole_shares
+from . import features
+from .framing import Framing, close_ups
 from .model import Model
 from .observations import Observations
 from .observing import observe
@@ -91,10 +91,8 @@ class Detector:
         self.detect(metres, camera)
         view = View.of(Frame(as_millimetres(as_millimetres(metres), unit=0.002), camera))
         anchors = np.array([[32, 32, 2]], np.float32)
-        bodies.locate(view.grid, np.ones((1, 5)))
-        hole_shares(view.grid, np.ones((1, 5)))
         close_ups(np.ones((1, 5)), camera)
-        portraits(np.ones((1, 5)), camera)
+        merged(np.empty((0, FIELDS)))
         picture_fault(view)
         ScaleWatch(self.model).fault(view, Observations.none())
         self.model.gate.margins(features.coarse_hdd(view, anchors), 1)

@@ -33,7 +33,7 @@ def find_candidates(model: Model, view: View, anchors: np.ndarray) -> Candidates
     rows, found = bodies.distinct(view.grid, verified.bodies, verified.logits, floor)
     verdicts = verified.logits[rows]
     if model.refiner:
-        found, verdicts = cascade.refine(model.refiner, view, found, verdicts)
+        cascade.refine(model.refiner, view, found, verdicts)
         kept, found = bodies.distinct(view.grid, found, verdicts, _WORTH_SCORING)
         rows, verdicts = rows[kept], verdicts[kept]
     evidence = np.zeros((len(found), len(EVIDENCE)))
@@ -43,7 +43,8 @@ def find_candidates(model: Model, view: View, anchors: np.ndarray) -> Candidates
     evidence[:, CONSTANT] = 1
     # Only a refiner's boxes are exact enough to fit a window to.
     framing = portraits(found, view.camera) if model.refiner else Framing(verified.anchors[rows])
-    return Candidates(found, framing, hole_shares(view.grid, found), evidence, verified.left_out)
+    shares = hole_shares(view.grid.metres, view.grid.steps, found)
+    return Candidates(found, framing, shares, evidence, verified.left_out)
 
 
 def gather_evidence(model: Model, view: View, anchors: np.ndarray) -> Candidates:
@@ -55,6 +56,6 @@ def gather_evidence(model: Model, view: View, anchors: np.ndarray) -> Candidates
     if view.frame.intensity is not None:
         hog = features.hog(view, view.grey(), candidates.framing)
         # Only support beyond chance counts, so a useless image neither hides nor invents anybody.
-        evidence[:, INTENSITY] = np.maximum(model.fused.support(hdd, hog, model.chance_support), 0)
+        evidence[:, INTENSITY] = model.fused.support(hdd, hog, model.chance_support)
         evidence[:, INTENSITY_IN_HOLES] = evidence[:, INTENSITY] * candidates.hole_shares
     return candidates

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..kernels.compiler import kernel
+from ..kernels.compiler import helper, kernel
 from ..sensing.grid import Grid
 from ..sensing.readings import BEYOND_RANGE
-from .anchors import COLUMN, DEPTH, ROW
+from .anchors import COLUMN, DEPTH, ROW, move_to_pixels
 
 DEPTHS_M = (0.55, 0.85, 1.3, 2.0, 3.0, 4.4, 6.5)
 DARK_SHARE = 0.5  # of a body without readings, from which its depth is a guess
@@ -15,39 +15,45 @@ MAX_ANCHORS = 96
 
 def propose_in_holes(grid: Grid) -> np.ndarray:
     """Anchors (N, 3)."""
-    return grid.pixels(_find_anchors(grid.metres, grid.millimetres, grid.in_view, grid.camera.fx, grid.camera.fy))
-
-
-def hole_shares(grid: Grid, bodies: np.ndarray) -> np.ndarray:
-    """How much of the middle of each body's box has no readings."""
-    return np.asarray(_hole_shares(grid.metres, bodies, grid.steps))
+    return _find_anchors(grid.metres, grid.millimetres, grid.in_view, grid.camera.fx, grid.camera.fy, grid.steps)
 
 
 @kernel
-def _hole_shares(metres: np.ndarray, bodies: np.ndarray, steps: np.ndarray) -> np.ndarray:
+def hole_shares(metres: np.ndarray, steps: np.ndarray, bodies: np.ndarray) -> np.ndarray:
     shares = np.empty(len(bodies))
     for n in range(len(bodies)):
-        left, right = bodies[n, 0] / steps[0], bodies[n, 2] / steps[0]
-        first, end = int(left + 0.3 * (right - left)), int(right - 0.3 * (right - left)) + 1
-        middle = metres[int(bodies[n, 1] / steps[1]) : int(bodies[n, 3] / steps[1]) + 1, first:end]
-        shares[n] = 1 - np.count_nonzero(middle) / max(middle.size, 1)
+        shares[n] = hole_share(metres, steps, bodies[n])
     return shares
 
 
-@kernel
-def _count_up(metres: np.ndarray) -> np.ndarray:
-    """The summed-area table of the readings."""
-    rows, columns = metres.shape
-    table = np.zeros((rows + 1, columns + 1), np.int32)
-    for row in range(rows):
-        total, depths, above, sums = np.int32(0), metres[row], table[row, 1:], table[row + 1, 1:]
-        for column in range(columns):
+@helper
+def hole_share(metres: np.ndarray, steps: np.ndarray, body: np.ndarray) -> float:
+    """How much of the middle of a body's box has no readings."""
+    left, right = body[0] / steps[0], body[2] / steps[0]
+    first, end = int(left + 0.3 * (right - left)), int(right - 0.3 * (right - left)) + 1
+    readings = cells = 0
+    for row in range(max(int(body[1] / steps[1]), 0), min(int(body[3] / steps[1]) + 1, len(metres))):
+        middle = metres[row, first:end]
+        cells += len(middle)
+        for column in range(len(middle)):
+            readings += middle[column] > 0
+    return 1 - readings / max(cells, 1)
+
+
+@helper
+def _count_up(metres: np.ndarray, table: np.ndarray) -> None:
+    """The summed-area table of the readings, which starts with a row and a column of zeros."""
+    for column in range(table.shape[1]):
+        table[0, column] = 0
+    for row in range(len(metres)):
+        total, depths, above, sums = 0, metres[row], table[row, 1:], table[row + 1, 1:]
+        table[row + 1, 0] = 0
+        for column in range(len(depths)):
             total += depths[column] > 0
             sums[column] = above[column] + total
-    return table
 
 
-@kernel
+@helper
 def _reading_share(table: np.ndarray, left: float, top: float, right: float, bottom: float) -> float:
     """In the part of a box of cells that lies in the view. 0 if none does."""
     rows, columns = table.shape[0] - 1, table.shape[1] - 1
@@ -56,7 +62,7 @@ def _reading_share(table: np.ndarray, left: float, top: float, right: float, bot
     return float((table[y1, x1] - table[y0, x1] - table[y1, x0] + table[y0, x0]) / max((x1 - x0) * (y1 - y0), 1))
 
 
-@kernel
+@helper
 def _could_be_a_body(table: np.ndarray, column: int, row: int, across: float, down: float) -> bool:
     """A trunk without readings, under a narrower top, with readings beside it. `across`, `down`: cells a metre."""
     if row + 0.25 * down > len(table):
@@ -71,36 +77,49 @@ def _could_be_a_body(table: np.ndarray, column: int, row: int, across: float, do
     return bool(max(left, right) > 0.5)
 
 
+@helper
+def _list_tops(metres: np.ndarray, in_view: np.ndarray, row: int, tops: np.ndarray, edges: np.ndarray) -> int:
+    """The first and the end column of each run of cells at which a hole starts. Returns how many edges that makes."""
+    # A hole that is open at the top, as where a head is out of view, is looked at again below an empty border.
+    is_open, higher = row == 0 or row == len(metres) // 8, max(row - 1, 0)
+    above, here, under = metres[higher], metres[row], metres[row + 2]
+    above_inside, inside, marks, has_any = in_view[higher], in_view[row], tops[1:], False
+    for column in range(len(here)):
+        is_hole = (here[column] == 0) & (under[column] == 0) & (inside[column] > 0)
+        is_top = is_hole & (is_open | (above[column] > 0) | (above_inside[column] == 0))
+        marks[column] = is_top
+        has_any |= is_top
+    count = tops[0] = tops[-1] = 0
+    for column in range(len(marks) if has_any else 0):  # without a branch, which could not be foreseen
+        edges[np.uintp(count)] = column
+        count += tops[column] != marks[column]
+    return count
+
+
 @kernel
-def _find_anchors(metres: np.ndarray, codes: np.ndarray, in_view: np.ndarray, fx: float, fy: float) -> np.ndarray:
+def _find_anchors(
+    metres: np.ndarray, codes: np.ndarray, in_view: np.ndarray, fx: float, fy: float, steps: np.ndarray
+) -> np.ndarray:
     rows, columns = metres.shape
-    table, inside = _count_up(metres), in_view.view(np.uint8)
+    table, inside = np.empty((rows + 1, columns + 1), np.int32), in_view.view(np.uint8)
+    _count_up(metres, table)
     anchors, count = np.empty((MAX_ANCHORS, 3), np.float32), 0
     taken_until = np.zeros((len(DEPTHS_M), columns), np.int32)  # the first free row, for each depth and column
-    tops = np.empty(columns, np.uint8)
-    # A hole that is open at the top, as where a head is out of view, is looked at again below an empty border.
-    open_rows = (0, rows // 8)
+    tops, edges = np.empty(columns + 2, np.uint8), np.empty(columns + 2, np.int64)
     for row in range(rows - 3):
-        is_open, above = row in open_rows, metres[max(row - 1, 0)]
-        here, under = metres[row], metres[row + 2]
-        for column in range(columns):
-            is_hole = (here[column] == 0) & (under[column] == 0) & (inside[row, column] > 0)
-            tops[column] = is_hole & (is_open | (above[column] > 0) | (inside[max(row - 1, 0), column] == 0))
-        start = 0
-        for column in range(columns + 1):
-            if column < columns and tops[column]:
+        for edge in range(0, _list_tops(metres, inside, row, tops, edges), 2):
+            if codes[row, edges[edge]] == BEYOND_RANGE:
                 continue
-            first, start = start, column + 1
-            if first == column or codes[row, first] == BEYOND_RANGE:
-                continue
-            middle = (first + column - 1) // 2
+            middle = (edges[edge] + edges[edge + 1] - 1) // 2
             for level, z in enumerate(DEPTHS_M):
-                is_behind_the_wall = 0 < above[middle] < 0.8 * z
+                is_behind_the_wall = 0 < metres[max(row - 1, 0), middle] < 0.8 * z
                 if is_behind_the_wall or row < taken_until[level, middle] or count == MAX_ANCHORS:
                     continue
                 if _could_be_a_body(table, middle, row, fx / z, fy / z):
                     anchors[count, COLUMN], anchors[count, ROW], anchors[count, DEPTH] = middle, row, z
                     count += 1
                     reach = int(0.25 * fx / z)
-                    taken_until[level, max(middle - reach, 0) : middle + reach + 1] = row + int(0.5 * fy / z)
+                    for column in range(max(middle - reach, 0), min(middle + reach + 1, columns)):
+                        taken_until[level, column] = row + int(0.5 * fy / z)
+    move_to_pixels(anchors[:count], steps)
     return anchors[:count]

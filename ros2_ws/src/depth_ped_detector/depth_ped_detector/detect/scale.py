@@ -68,8 +68,14 @@ def _scale_fault(model: Model, view: View) -> str:
 @kernel
 def _span(metres: np.ndarray) -> tuple[float, float]:
     """The depths, to a quarter of a metre, that leave out the nearest and the farthest 3 % of the readings."""
-    counts = np.zeros(161, np.int32)
-    for value in metres[::3].ravel():
-        counts[np.uint32(value * 4)] += value > 0
-    totals = np.cumsum(counts)
-    return np.count_nonzero(totals < 0.03 * totals[-1]) / 4, np.count_nonzero(totals < 0.97 * totals[-1]) / 4
+    counts, readings = np.zeros(161), 0
+    for row in range(0, len(metres), 3):
+        for value in metres[row]:
+            counts[np.uint32(value * 4)] += value > 0
+            readings += value > 0
+    nearest = farthest = passed = 0.0
+    for count in counts:
+        passed += count
+        nearest += 0.25 * (passed < 0.03 * readings)
+        farthest += 0.25 * (passed < 0.97 * readings)
+    return nearest, farthest

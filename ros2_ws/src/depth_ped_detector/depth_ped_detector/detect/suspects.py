@@ -6,7 +6,6 @@ from ..sensing.frame import Frame
 from ..sensing.view import View
 from . import bodies, features
 from .cascade import MAX_SCREENED, anchors_for, pass_gate
-from .holes import hole_shares
 from .model import Model
 from .network import LOGIT
 from .people import People
@@ -22,7 +21,7 @@ def suspects(model: Model, frame: Frame, people: People) -> tuple[np.ndarray, np
     anchors = anchors_for(model.gate, view)
     anchors = anchors[pass_gate(model.gate, view, anchors)[0][:MAX_SCREENED]]
     outputs = model.verifier(features.patches(view, anchors))
-    found = bodies.draw_boxes(anchors, outputs, view.camera, view.shape)
+    found = bodies.draw_boxes(anchors, outputs, view)
     sizes = np.sort((found[:, 2:4] - found[:, :2]) * found[:, 4:] / (view.camera.fx, view.camera.fy), axis=1)
     scores = bodies.chances(outputs[:, LOGIT].astype(float).clip(-30, 30))
     rows = ((sizes >= _SMALLEST_M) & (sizes <= _LARGEST_M)).all(1) | (scores > _DOUBTFUL)
@@ -33,7 +32,7 @@ def suspects(model: Model, frame: Frame, people: People) -> tuple[np.ndarray, np
     known = np.column_stack([corners, surface_depths(people.positions)])
     ranks = np.concatenate([np.full(len(known), _ABOVE_ALL), scores])
     found = np.vstack([known, found])
-    rows, merged = bodies.merge(found, ranks, 0.0, hole_shares(view.grid, found))
+    rows, merged = bodies.merge(found, ranks, 0.0, view.grid.metres, view.grid.steps)
     merged, rows = merged[rows >= len(known)], rows[rows >= len(known)]
     return np.hstack([merged[:, :2], merged[:, 2:4] - merged[:, :2]]), ranks[rows]
 

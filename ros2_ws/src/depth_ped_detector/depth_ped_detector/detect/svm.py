@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..kernels.compiler import kernel
-from ..kernels.simd import LANES, load, splat, store
+from ..kernels.compiler import helper, kernel
+from ..kernels.simd import LANES, load, splat, total
 
 # One hyperplane can't fit all of these, so each has its own, and a window gets the best margin.
 VIEWS = ("whole body", "upper body or short", "head out of view", "lying or bent")
@@ -26,7 +26,7 @@ class Svm:
         return np.asarray(_products(second, self._planes, len(self.weights) - second.shape[1]))
 
     def support(self, first: np.ndarray, second: np.ndarray, chance: np.ndarray) -> np.ndarray:
-        """By how much that exceeds `chance` (views,), for the view with the best margin."""
+        """By how much that exceeds `chance` (views,), if at all, for the view with the best margin."""
         return np.asarray(_support(first, second, self._planes, self.bias, chance))
 
     @cached_property
@@ -34,39 +34,48 @@ class Svm:
         return np.ascontiguousarray(self.weights.T)
 
 
+@helper
+def _product(values: np.ndarray, plane: np.ndarray) -> float:
+    a = b = splat(0)  # summed apart, so that neither sum waits for its last addition
+    in_lanes = len(values) - len(values) % (2 * LANES)
+    for at in range(0, in_lanes, 2 * LANES):
+        a, b = a + load(values, at) * load(plane, at), b + load(values, at + LANES) * load(plane, at + LANES)
+    product = total(a + b)
+    for at in range(in_lanes, len(values)):
+        product += values[at] * plane[at]
+    return product
+
+
 @kernel
 def _products(descriptors: np.ndarray, planes: np.ndarray, start: int) -> np.ndarray:
     """(N, views), with the part of each plane that begins at `start`."""
-    count, length = descriptors.shape
-    results, lanes = np.empty((count, len(planes)), np.float32), np.empty(LANES, np.float32)
-    in_lanes = length - length % LANES
-    for n, view in np.ndindex(count, len(planes)):
-        values, plane, sums = descriptors[n], planes[view, start:], splat(0)
-        for at in range(0, in_lanes, LANES):
-            sums = sums + load(descriptors, n * length + at) * load(planes, view * planes.shape[1] + start + at)
-        store(lanes, 0, sums)
-        results[n, view] = lanes.sum()
-        for at in range(in_lanes, length):
-            results[n, view] += values[at] * plane[at]
+    results = np.empty((len(descriptors), len(planes)), np.float32)
+    for n in range(len(descriptors)):
+        for view in range(len(planes)):
+            results[n, view] = _product(descriptors[n], planes[view, start:])
     return results
 
 
 @kernel
 def _margins(descriptors: np.ndarray, planes: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    products, best = _products(descriptors, planes, 0), np.full(len(descriptors), -np.inf, np.float32)
-    for n, view in np.ndindex(len(best), len(bias)):
-        best[n] = max(best[n], products[n, view] + bias[view])
-    return best
+    margins = np.empty(len(descriptors), np.float32)
+    for n in range(len(margins)):
+        margins[n] = -np.inf
+        for view in range(len(planes)):
+            margins[n] = max(margins[n], _product(descriptors[n], planes[view]) + bias[view])
+    return margins
 
 
 @kernel
 def _support(
     first: np.ndarray, second: np.ndarray, planes: np.ndarray, bias: np.ndarray, chance: np.ndarray
 ) -> np.ndarray:
-    firsts, seconds = _products(first, planes, 0), _products(second, planes, first.shape[1])
-    best, support = np.full(len(first), -np.inf, np.float32), np.zeros(len(first), np.float32)
-    for n, view in np.ndindex(len(best), len(bias)):
-        margin = firsts[n, view] + seconds[n, view] + bias[view]
-        if margin > best[n]:
-            best[n], support[n] = margin, seconds[n, view] - chance[view]
+    support = np.empty(len(first), np.float32)
+    for n in range(len(support)):
+        best, support[n] = -np.inf, 0
+        for view in range(len(planes)):
+            added = _product(second[n], planes[view, first.shape[1] :])
+            margin = _product(first[n], planes[view]) + added + bias[view]
+            if margin > best:
+                best, support[n] = margin, max(added - chance[view], 0.0)
     return support

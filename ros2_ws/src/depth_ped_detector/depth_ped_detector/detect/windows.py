@@ -27,6 +27,7 @@ from ..kernels.simd import (
 from ..kernels.tiles import RUN
 from ..sensing import readings
 from .anchors import COLUMN, DEPTH, ROW
+from .framing import UNSTRETCHED, stretch_of
 
 # Depth is clipped around the anchor, so that a far wall and a near one make the same edge.
 NEARER_MM, FARTHER_MM = 450.0, 650.0
@@ -77,16 +78,13 @@ CLOSE_UP = Layout.spanning(48, 48, half_width=1, above=1, below=1)  # stretched 
 
 
 def place(
-    anchors: np.ndarray, camera: Intrinsics, to_pixels: np.ndarray = _UNTURNED, stretches: np.ndarray | None = None
+    anchors: np.ndarray, camera: Intrinsics, to_pixels: np.ndarray = _UNTURNED, stretches: np.ndarray = UNSTRETCHED
 ) -> np.ndarray:
     """(N, 2, 3): for each anchor, the map from metres across and down to the image's column and row.
 
     `stretches` (N, 2) make each window that many times as wide and as high.
     """
-    places = np.asarray(_place(anchors, camera.fx, camera.fy, to_pixels))
-    if stretches is not None:
-        places[:, :, :2] *= stretches[:, None]
-    return places
+    return _place(anchors, stretches, camera.fx, camera.fy, to_pixels)
 
 
 def depth_windows(
@@ -123,13 +121,14 @@ CODE_CHANNELS = _code_channels()
 
 
 @kernel
-def _place(anchors: np.ndarray, fx: float, fy: float, to_pixels: np.ndarray) -> np.ndarray:
+def _place(anchors: np.ndarray, stretches: np.ndarray, fx: float, fy: float, to_pixels: np.ndarray) -> np.ndarray:
     places = np.empty((len(anchors), 2, 3), np.float32)
     for n in range(len(anchors)):
         column, row, z = anchors[n, COLUMN], anchors[n, ROW], anchors[n, DEPTH]
         for axis in range(2):
             across, down, shift = to_pixels[axis, 0], to_pixels[axis, 1], to_pixels[axis, 2]
-            places[n, axis, 0], places[n, axis, 1] = across * fx / z, down * fy / z
+            places[n, axis, 0] = across * fx / z * stretch_of(stretches, n, 0)
+            places[n, axis, 1] = down * fy / z * stretch_of(stretches, n, 1)
             places[n, axis, 2] = across * (column + 0.5) + down * (row + 0.5) + shift
     return places
 

@@ -10,13 +10,11 @@ from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
-from numba import njit
-from numba.extending import register_jitable
+from numba import njit, types
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    # With NumPy's error model a division has no zero check, which would block vectorisation.
-    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = _compile(function, nogil=True, _nrt=True, forceinline=False)
     with suppress(RuntimeError, OSError):  # no folder can be written: it compiles at every start
         compiled.enable_caching()
         # numba watches only the kernel's own file, though it builds other files' kernels and constants in.
@@ -25,13 +23,30 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def helper(function: Callable[..., Any]) -> Any:
-    """A part of kernels that neither makes nor returns arrays, so that it needs no atomic counts of references."""
-    return register_jitable(error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
+    """A part of kernels that neither makes nor returns an array, and so needs no atomic counts of references."""
+    return _Helper(function, is_inlined=False)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """A helper that is called too often to pay for a call, which hands over seven words for each array."""
-    return register_jitable(error_model="numpy", no_cfunc_wrapper=True, _nrt=False, forceinline=True)(function)
+    return _Helper(function, is_inlined=True)
+
+
+class _Helper:
+    """Only kernels can call it: an entry for Python takes about as long to compile as a small function."""
+
+    def __init__(self, function: Callable[..., Any], is_inlined: bool) -> None:
+        self._compiled = _compile(function, no_cpython_wrapper=True, _nrt=False, forceinline=is_inlined)
+        self._numba_type_ = types.Dispatcher(self._compiled)
+
+
+def _compile(function: Callable[..., Any], **options: bool) -> Any:
+    # With NumPy's error model a division has no zero check, which would block vectorisation.
+    compiled = njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    # numba would compile it again for each constant that another kernel passes in.
+    template_for = compiled.get_call_template
+    compiled.get_call_template = lambda kinds, named: template_for(tuple(map(types.unliteral, kinds)), named)
+    return compiled
 
 
 @cache

@@ -18,7 +18,8 @@ from .compiler import kernel
 from .emitting import FLOAT, INT, RegisterType, address, call, elements, read, repeat, write
 
 # Kernels keep up to 16 values at hand. With more lanes, those wouldn't fit AVX2's or NEON's registers.
-LANES = 16 if processor.has("avx512bw") else 8
+MOST_LANES = 16
+LANES = MOST_LANES if processor.has("avx512bw") else 8
 _CACHE_LINE = 16  # floats
 
 _VECTOR, _INTS = ir.VectorType(FLOAT, LANES), ir.VectorType(INT, LANES)
@@ -91,6 +92,17 @@ def _across_lanes(combine: Callable[..., Any]) -> Any:
 
 total = _across_lanes(lambda builder, a, b: builder.fadd(a, b))
 largest = _across_lanes(lambda builder, a, b: _emit_if_less(builder, a, b, b, a))
+
+
+@intrinsic
+def positive_lanes(typing: Any, lanes: Any) -> Any:
+    """A bit for each lane, from the lowest on."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(">", values[0], _VECTOR(None)), ir.IntType(LANES))
+        return builder.zext(bits, context.get_value_type(types.intp))
+
+    return types.intp(_lanes), generate
 
 
 def _is_flat(array: Any) -> bool:

@@ -6,7 +6,7 @@ from .blocks import Blocks
 from .holes import open_spans, standing_holes
 from .nearness import near_things
 from .regions import DEPTH, merged
-from .silhouettes import Scene, silhouettes
+from .silhouettes import silhouettes
 from .unseen import NOTHING_UNSEEN, Unseen
 from .view import View
 
@@ -26,10 +26,10 @@ def survey(view: View) -> Unseen:
     things, is_rim = near_things(depths, focals)
     tops, shares = standing_holes(depths)
     spans = open_spans(shares, len(depths), focals[0])
-    outlines = silhouettes(Scene(depths, is_rim, tops, shares, focals))
-    regions = merged(np.concatenate([things, spans, outlines]))
-    if not len(regions):
+    outlines = silhouettes(depths, is_rim, tops, shares, focals)
+    if not (len(things) or len(spans) or len(outlines)):
         return NOTHING_UNSEEN
+    regions = merged(np.concatenate([things, spans, outlines]))
     boxes = blocks.pixel_boxes(regions[:, :DEPTH])
     return Unseen.in_view(_TOO_NEAR if len(things) else _HOLE, view, boxes, regions[:, DEPTH].copy())
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..kernels.compiler import kernel
+from ..kernels.compiler import helper, kernel
 from .grid import Grid
 from .readings import BEYOND_RANGE, TOO_NEAR
 
@@ -50,22 +50,24 @@ def _reduce(metres: np.ndarray, codes: np.ndarray, in_view: np.ndarray) -> tuple
     depths = np.empty((rows // _SIDE, columns // _SIDE), np.float32)
     inside, surface = np.empty(columns, np.int32), np.empty(columns, np.int32)
     nearest, kept = np.empty(columns, np.float32), np.empty(columns, np.float32)
+    in_bytes = in_view.view(np.uint8)
     cells = readings = surfaces = 0
     for band in range(len(depths)):
-        inside[:], surface[:], nearest[:] = 0, 0, np.inf
+        for column in range(columns):
+            inside[column], surface[column], nearest[column] = 0, 0, np.inf
         first = rows % _SIDE + band * _SIDE
         for row in range(first, first + _SIDE):
             _keep_surfaces(metres[row], metres[row - 1 if row else 1], kept)
             readings += _count_far_enough(metres[row])
             surfaces += _count_far_enough(kept)
-            _add_row(kept, codes[row], in_view[row].view(np.uint8), inside, surface, nearest)
+            _add_row(kept, codes[row], in_bytes[row], inside, surface, nearest)
         cells += _close_band(inside, surface, nearest, depths[band])
     # A mask over nearly everything must not make the rest pass for a whole view.
     cells = max(cells, metres.size // 4)
     return depths, readings / cells, surfaces / cells
 
 
-@kernel
+@helper
 def _keep_surfaces(here: np.ndarray, above: np.ndarray, kept: np.ndarray) -> None:
     """Keeps the readings that agree with the one above or to the left. A floor may recede too fast for the first."""
     kept[0] = here[0] if _agree(here[0], above[0]) else 0
@@ -75,13 +77,13 @@ def _keep_surfaces(here: np.ndarray, above: np.ndarray, kept: np.ndarray) -> Non
         rest[column] = z if _agree(z, uppers[column]) | _agree(z, lefts[column]) else np.float32(0)
 
 
-@kernel
+@helper
 def _agree(z: float, other: float) -> bool:
     """False where there is no reading."""
     return bool(abs(z - other) < np.float32(0.06) * z)
 
 
-@kernel
+@helper
 def _count_far_enough(depths: np.ndarray) -> int:
     count = np.int32(0)
     for column in range(len(depths)):
@@ -89,7 +91,7 @@ def _count_far_enough(depths: np.ndarray) -> int:
     return int(count)
 
 
-@kernel
+@helper
 def _add_row(
     kept: np.ndarray,
     codes: np.ndarray,
@@ -107,10 +109,10 @@ def _add_row(
         z = z if counts else np.float32(np.inf)
         inside[column] += counts
         surface[column] += z < np.float32(np.inf)
-        nearest[column] = z if z < nearest[column] else nearest[column]
+        nearest[column] = min(z, nearest[column])
 
 
-@kernel
+@helper
 def _close_band(inside: np.ndarray, surface: np.ndarray, nearest: np.ndarray, depths: np.ndarray) -> int:
     """From the columns' counts to a row of blocks. Returns how many cells are in view."""
     for block in range(len(depths)):
@@ -121,16 +123,19 @@ def _close_band(inside: np.ndarray, surface: np.ndarray, nearest: np.ndarray, de
             count += surface[column]
             depth = min(depth, nearest[column])
         depths[block] = OUT_OF_VIEW if 2 * shown < _SIDE**2 else HOLE if count < _FEWEST_CELLS else depth
-    return int(inside.sum())
+    cells = 0
+    for column in range(len(inside)):
+        cells += inside[column]
+    return cells
 
 
-@kernel
+@helper
 def depth_at(depths: np.ndarray, row: int, column: int) -> float:
     is_inside = 0 <= row < depths.shape[0] and 0 <= column < depths.shape[1]
     return float(depths[row, column]) if is_inside else OUT_OF_VIEW
 
 
-@kernel
+@helper
 def is_level(depths: np.ndarray, row: int, column: int, fy: float) -> bool:
     """Whether a block shows a surface that recedes up the image, as a floor or a table's top does."""
     z, least = depths[row, column], 1 + 0.5 / fy
@@ -140,7 +145,7 @@ def is_level(depths: np.ndarray, row: int, column: int, fy: float) -> bool:
     return bool((below <= 0 or z > least * below) and (above <= 0 or above > least * z))
 
 
-@kernel
+@helper
 def is_floor(depths: np.ndarray, row: int, column: int, fy: float) -> bool:
     """Stricter: on a floor, the inverse depth falls evenly up the image, by one over the camera's height."""
     least, most, total = np.inf, 0.0, 0.0

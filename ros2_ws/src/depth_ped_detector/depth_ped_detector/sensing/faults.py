@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..geometry.camera import Intrinsics
-from ..kernels.compiler import kernel
+from ..kernels.compiler import helper, kernel
 from .readings import BEYOND_RANGE, OUTSIDE, is_reading
 from .view import View
 
@@ -82,7 +82,7 @@ def _cut_row(depth: np.ndarray, least: int) -> int:
     return 0
 
 
-@kernel
+@helper
 def _is_filled(row: np.ndarray, value: int) -> bool:
     differences = np.uint16(0)
     for column in range(len(row)):
@@ -90,7 +90,7 @@ def _is_filled(row: np.ndarray, value: int) -> bool:
     return not differences
 
 
-@kernel
+@helper
 def _is_cut(edge: np.ndarray, inner: np.ndarray, filler: int) -> bool:
     """Whether the last row before a band is still busy. `inner` lies some rows back."""
     count, nearest, farthest, change = 0, np.inf, 0.0, 0.0

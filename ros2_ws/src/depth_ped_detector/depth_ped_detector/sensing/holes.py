@@ -6,7 +6,7 @@ has floor under it, and doesn't.
 
 import numpy as np
 
-from ..kernels.compiler import kernel
+from ..kernels.compiler import helper, kernel
 from .blocks import OUT_OF_VIEW, depth_at
 from .regions import BOTTOM, FIELDS, LEFT, RIGHT
 
@@ -39,7 +39,7 @@ def standing_holes(depths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return tops, shares
 
 
-@kernel
+@helper
 def _has_support(depths: np.ndarray, row: int, column: int) -> bool:
     """A lone block may be a false match, which stereo makes on what is too near."""
     z = depths[row, column]

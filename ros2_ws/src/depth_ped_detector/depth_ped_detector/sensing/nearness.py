@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..kernels.compiler import kernel
+from ..kernels.compiler import helper, kernel
 from .blocks import SAID_TOO_NEAR_M, TOO_NEAR_M, Focals, is_level
 from .regions import FIELDS, enclose, take_patch
 
@@ -50,7 +50,7 @@ def _upright_surfaces(depths: np.ndarray, fy: float) -> np.ndarray:
     return upright
 
 
-@kernel
+@helper
 def _count_within(depths: np.ndarray, patch: np.ndarray, reach: float) -> int:
     count = 0
     for n in range(len(patch)):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..errors import InputError
-from ..kernels.compiler import kernel
+from ..kernels.compiler import helper, kernel
 from ..pictures import check_size
 from .images import read_only
 
@@ -12,7 +12,7 @@ MAX_READING_MM = 39_999  # larger values, such as 65535, are drivers' codes
 TOO_NEAR, BEYOND_RANGE, OUTSIDE = 65_532, 65_533, 65_534  # the last is the robot's own body, or past the lens's rim
 
 
-@kernel
+@helper
 def is_reading(millimetres: float) -> bool:
     """False for NaN too."""
     return (millimetres >= 1) & (millimetres <= MAX_READING_MM)

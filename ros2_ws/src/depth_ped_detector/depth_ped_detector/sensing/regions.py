@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..kernels.compiler import kernel
+from ..kernels.compiler import helper, kernel
 from .blocks import HOLE, depth_at
 
 LEFT, TOP, RIGHT, BOTTOM, DEPTH = range(5)  # a region's fields: blocks, and the least depth of somebody in it
@@ -33,7 +33,7 @@ def take_patch(depths: np.ndarray, row: int, column: int, step: float, room: np.
     return room[:count]
 
 
-@kernel
+@helper
 def enclose(depths: np.ndarray, patch: np.ndarray, region: np.ndarray) -> None:
     """Sets a region's edges around a patch and the holes straight above and below it, which may be the same body."""
     top, left = depths.shape
@@ -69,13 +69,13 @@ def merged(regions: np.ndarray) -> np.ndarray:
     return regions[:count]
 
 
-@kernel
+@helper
 def _overlap(one: np.ndarray, other: np.ndarray) -> bool:
     across = one[LEFT] < other[RIGHT] and other[LEFT] < one[RIGHT]
     return bool(across and one[TOP] < other[BOTTOM] and other[TOP] < one[BOTTOM])
 
 
-@kernel
+@helper
 def _widen(region: np.ndarray, other: np.ndarray) -> None:
     for field in (LEFT, TOP, DEPTH):
         region[field] = min(region[field], other[field])
@@ -83,7 +83,7 @@ def _widen(region: np.ndarray, other: np.ndarray) -> None:
         region[field] = max(region[field], other[field])
 
 
-@kernel
+@helper
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     for field in range(FIELDS):  # numba takes seconds to compile a slice's assignment
         target[field] = source[field]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.compiler import kernel
+from ..kernels.compiler import helper, kernel
 from .blocks import HOLE, OUT_OF_VIEW, Focals, depth_at, is_floor, is_level
 from .regions import BOTTOM, DEPTH, FIELDS, TOP, enclose, take_patch
 
@@ -38,11 +38,14 @@ class Scene(NamedTuple):
 
 
 @kernel
-def silhouettes(scene: Scene) -> np.ndarray:
-    """Their regions."""
-    depths = scene.depths
-    feet, at_side = _covered_blocks(scene)
-    left_over = np.zeros_like(depths)
+def silhouettes(
+    depths: np.ndarray, is_rim: np.ndarray, tops: np.ndarray, shares: np.ndarray, focals: Focals
+) -> np.ndarray:
+    """Their regions, from the fields of a `Scene`."""
+    scene = Scene(depths, is_rim, tops, shares, focals)
+    feet, left_over = np.empty(depths.shape), np.empty(depths.shape, np.float32)
+    at_side = np.empty(depths.shape, np.bool_)
+    _cover_blocks(scene, feet, at_side, np.empty(depths.shape[1]), np.empty(depths.shape[1], np.bool_))
     for row in range(depths.shape[0]):
         for column in range(depths.shape[1]):
             left_over[row, column] = feet[row, column] < _NO_FOOT
@@ -55,7 +58,7 @@ def silhouettes(scene: Scene) -> np.ndarray:
     return regions[:count]
 
 
-@kernel
+@helper
 def _is_a_bodys_size(
     scene: Scene, patch: np.ndarray, feet: np.ndarray, at_side: np.ndarray, region: np.ndarray
 ) -> bool:
@@ -77,15 +80,21 @@ def _is_a_bodys_size(
     return not (shows_whole and (region[BOTTOM] - region[TOP]) / fy * foot < _LOWEST_BODY_M)
 
 
-@kernel
-def _covered_blocks(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
-    """For each block that a body may cover, the least depth of that body. And whether its gap reaches a side."""
+@helper
+def _cover_blocks(
+    scene: Scene, covered: np.ndarray, at_side: np.ndarray, feet: np.ndarray, in_front: np.ndarray
+) -> None:
+    """For each block that a body may cover, the least depth of that body. And whether its gap reaches a side.
+
+    `feet` and `in_front` are room for the row below. A gap reads its own columns before it writes them.
+    """
     depths = scene.depths
     columns = depths.shape[1]
     first, last, lowest = _inside_borders(depths)
-    covered, at_side = np.full(depths.shape, _NO_FOOT), np.zeros(depths.shape, np.bool_)
-    # Of the row below. A gap reads its own columns before it writes them.
-    feet, in_front = np.zeros(columns), np.zeros(columns, np.bool_)
+    for column in range(columns):
+        feet[column], in_front[column] = 0, False
+        for row in range(len(depths)):
+            covered[row, column], at_side[row, column] = _NO_FOOT, False
     for row in range(lowest, -1, -1):
         start = 0
         for end in range(columns + 1):
@@ -98,16 +107,16 @@ def _covered_blocks(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
                 else:
                     foot = 0.0 if row == lowest else _foot(scene, inner, feet)
                     is_in_front = _goes_on(scene, gap, in_front) or _cuts_in(scene, gap, foot, lowest)
-                feet[start:end], in_front[start:end] = foot, is_in_front
-                at_side[row, start:end] = _open_sides(depths, gap) > 0
+                is_at_side = _open_sides(depths, gap) > 0
+                for column in range(start, end):
+                    feet[column], in_front[column], at_side[row, column] = foot, is_in_front, is_at_side
                 _mark(scene, gap, foot, is_in_front, covered[row])
             if end < columns:
                 in_front[end] = False
             start = end + 1
-    return covered, at_side
 
 
-@kernel
+@helper
 def _inside_borders(depths: np.ndarray) -> tuple[int, int, int]:
     """The first and the end column, and the lowest row. A side's border would lead any hole to the ground."""
     rows, columns = depths.shape
@@ -121,7 +130,7 @@ def _inside_borders(depths: np.ndarray) -> tuple[int, int, int]:
     return first + 1, last, lowest  # one more column each, as a border is ragged
 
 
-@kernel
+@helper
 def _count_readings(depths: np.ndarray, top: int, bottom: int, left: int, right: int) -> int:
     count = 0
     for row in range(top, bottom):
@@ -130,7 +139,7 @@ def _count_readings(depths: np.ndarray, top: int, bottom: int, left: int, right:
     return count
 
 
-@kernel
+@helper
 def _foot(scene: Scene, gap: Gap, feet: np.ndarray) -> float:
     """The depth of the nearest floor that a gap stands on. 0 on the view's bottom edge."""
     row, start, end = gap
@@ -148,20 +157,20 @@ def _foot(scene: Scene, gap: Gap, feet: np.ndarray) -> float:
     return foot
 
 
-@kernel
+@helper
 def _open_sides(depths: np.ndarray, gap: Gap) -> int:
     row, start, end = gap
     return int(depth_at(depths, row, start - 1) == OUT_OF_VIEW) + int(depth_at(depths, row, end) == OUT_OF_VIEW)
 
 
-@kernel
+@helper
 def _has_rim(scene: Scene, gap: Gap) -> bool:
     """Whether a gap lies beside a near thing. Then it is that thing's shadow, or its nearer part."""
     row, start, end = gap
     return bool((start > 0 and scene.is_rim[row, start - 1]) or (end < len(scene.tops) and scene.is_rim[row, end]))
 
 
-@kernel
+@helper
 def _goes_on(scene: Scene, gap: Gap, in_front: np.ndarray) -> bool:
     """Whether a gap continues a silhouette. One that is suddenly much wider has opened into the distance."""
     _, start, end = gap
@@ -172,7 +181,7 @@ def _goes_on(scene: Scene, gap: Gap, in_front: np.ndarray) -> bool:
     return bool(is_bounded and support > 0 and end - start <= 1.5 * support + _SHADOW_WIDTH * scene.focals[0])
 
 
-@kernel
+@helper
 def _cuts_in(scene: Scene, gap: Gap, foot: float, lowest: int) -> bool:
     """Whether a silhouette starts here: with a steep outline, against floor or walls that would otherwise go on."""
     depths, fy, (row, start, end) = scene.depths, scene.focals[1], gap
@@ -197,7 +206,7 @@ def _cuts_in(scene: Scene, gap: Gap, foot: float, lowest: int) -> bool:
     return bool(walls and open_sides and _count_tall(scene, gap) > _BORDER_SHARE * depths.shape[1])
 
 
-@kernel
+@helper
 def _is_wide(scene: Scene, row: int, flank: int, way: int) -> bool:
     width, holes = int(_WALL_WIDTH * scene.focals[0]), 0
     for step in range(width):
@@ -205,7 +214,7 @@ def _is_wide(scene: Scene, row: int, flank: int, way: int) -> bool:
     return bool(depth_at(scene.depths, row, flank) > 0 and holes <= 0.2 * width)
 
 
-@kernel
+@helper
 def _reaches_down(depths: np.ndarray, row: int, column: int, lowest: int) -> bool:
     """Whether there are readings from here to the bottom edge, as there aren't over a black floor."""
     holes = 0
@@ -214,7 +223,7 @@ def _reaches_down(depths: np.ndarray, row: int, column: int, lowest: int) -> boo
     return holes <= 1
 
 
-@kernel
+@helper
 def _count_tall(scene: Scene, gap: Gap) -> int:
     _, start, end = gap
     count = 0
@@ -223,7 +232,7 @@ def _count_tall(scene: Scene, gap: Gap) -> int:
     return count
 
 
-@kernel
+@helper
 def _mark(scene: Scene, gap: Gap, foot: float, is_in_front: bool, covered: np.ndarray) -> None:
     """Notes in a row of `covered` where a body may cover this gap."""
     depths, fx, (row, start, end) = scene.depths, scene.focals[0], gap
@@ -234,7 +243,8 @@ def _mark(scene: Scene, gap: Gap, foot: float, is_in_front: bool, covered: np.nd
     if is_in_front:
         is_flush = 0 < left < foot + _CLEARANCE_M or 0 < right < foot + _CLEARANCE_M
         if not is_flush and width * foot <= _WIDEST_BODY_M:
-            covered[start:end] = foot
+            for column in range(start, end):
+                covered[column] = foot
     elif foot == 0 and width >= _THIGH_WIDTH and not open_sides:
         # The floor returns nothing here. One flank may be narrow, as between two legs.
         has_wall = _is_wide(scene, row, start - 1, -1) or _is_wide(scene, row, end, 1)
@@ -243,7 +253,7 @@ def _mark(scene: Scene, gap: Gap, foot: float, is_in_front: bool, covered: np.nd
                 covered[column] = 0
 
 
-@kernel
+@helper
 def _is_notch(scene: Scene, row: int, column: int, flank: float) -> bool:
     """Whether a hole reaches higher than a black floor could: that climbs the image only as its far edge recedes."""
     top = scene.tops[column]

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from ..kernels.compiler import kernel
+from ..kernels.simd import LANES, MOST_LANES, absolute, if_less, load, minimum, splat, total
 from .images import read_only
 from .readings import MAX_READING_MM
 
@@ -15,15 +16,18 @@ _SAME_SURFACE = 0.06  # of the depth
 @kernel
 def is_speckled(metres: np.ndarray) -> bool:
     """Whether many holes of a cell or two lie inside surfaces. Noise has no surfaces, and must not be given any."""
-    readings = gaps = specks = np.int32(0)
-    for row in metres[::2]:
-        for column in range(1, len(row) - 2):
-            left, right = row[column - 1], row[column + 1] if row[column + 1] > 0 else row[column + 2]
-            is_gap = (row[column] == 0) & (left > 0) & (right > 0)
-            readings += row[column] > 0
-            gaps += is_gap
-            specks += is_gap & (abs(left - right) < np.float32(_SAME_SURFACE) * left)
-    return bool(specks > _SPECKLED_SHARE * readings and 2 * specks > gaps)
+    readings = gaps = specks = splat(0)
+    rows, columns = metres.shape
+    for row in range(0, rows, 2):
+        # The last few columns are left out, and the same ones on every processor.
+        for at in range(row * columns + 1, row * columns + 1 + (columns - 3) // MOST_LANES * MOST_LANES, LANES):
+            here, left, right = load(metres, at), load(metres, at - 1), load(metres, at + 1)
+            right = if_less(0, right, right, load(metres, at + 2))
+            is_gap = if_less(0, here, 0, if_less(0, minimum(left, right), 1, 0))
+            readings = readings + if_less(0, here, 1, 0)
+            gaps = gaps + is_gap
+            specks = specks + if_less(absolute(left - right), left * _SAME_SURFACE, is_gap, 0)
+    return bool(total(specks) > _SPECKLED_SHARE * total(readings) and 2 * total(specks) > total(gaps))
 
 
 def without_specks(depth: np.ndarray, focal: float) -> np.ndarray:
