@@ -18,7 +18,7 @@ _CROWD = 8  # bodies
 _GATE_BATCH = 96  # its descriptors fit in the processor's cache
 _FIRST_SCREENED, _SCREEN_BATCH, _VERIFIER_BATCH = 24, 16, 4
 _GATE_SPACING_M, _SCREEN_SPACING_M = 0.12, 0.3
-_CLEAR_GATE_MARGIN, _SCREEN_FLOOR, _PROMISING = 2.0, -1.5, 2.0  # logits
+_CLEAR_GATE_MARGIN, _SCREEN_FLOOR, _PROMISING = 2.0, -1.7, 2.0  # logits
 BEYOND_DOUBT = 4.0  # a verifier's logit that the refiner would hardly ever overturn
 
 

@@ -63,10 +63,18 @@ class Detector:
 
         `up` is the direction of up in the optical frame. Without it, up is the image's.
         """
+        return self.suspect(depth, intrinsics, intensity, up).above(max(self.min_score, LOWEST_SCORE)).people()
+
+    def suspect(
+        self,
+        depth: np.ndarray,
+        intrinsics: Intrinsics,
+        intensity: np.ndarray | None = None,
+        up: Sequence[float] | np.ndarray | None = None,
+    ) -> Observations:
+        """What `detect` knows before it applies the threshold."""
         view = View.of(Frame.of(depth, intrinsics, intensity, self.depth_unit), 0 if up is None else roll_of(up))
-        scale = None if self.depth_unit else ScaleWatch(self.model)
-        observations = self.observe(view, scale, self.noiseless)
-        return observations.above(max(self.min_score, LOWEST_SCORE)).people()
+        return self.observe(view, None if self.depth_unit else ScaleWatch(self.model), self.noiseless)
 
     def observe(self, view: View, scale: ScaleWatch | None, noiseless: bool) -> Observations:
         """Everybody that it suspects, whatever their score, and where somebody could be unseen."""

@@ -8,7 +8,7 @@ import numpy as np
 from ..kernels.channels import store_quads
 from ..kernels.compiler import kernel
 from ..kernels.convolution import FIRST_INPUT, LARGEST, Filters, Route, convolve
-from ..kernels.simd import LANES, aligned_empty, load, maximum, splat, total
+from ..kernels.simd import LANES, aligned_empty, load, rectified, splat, total
 from ..kernels.tiles import QUAD, RUN
 from .windows import FARTHER_MM, HOLE_MM
 
@@ -61,6 +61,6 @@ def _margins(
         for lane in range(min(LANES, count - first)):
             sums = splat(0)
             for unit in range(0, units, LANES):
-                sums = sums + maximum(load(hidden, lane * units + unit), 0) * load(output, unit)
+                sums = sums + rectified(load(hidden, lane * units + unit)) * load(output, unit)
             margins[first + lane] = total(sums) + output_bias
     return margins

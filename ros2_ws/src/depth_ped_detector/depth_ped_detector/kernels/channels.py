@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from .emitting import BYTE, FLOAT, INT, address, call, read, repeat, write
+from .emitting import BYTE, FLOAT, INT, address, at_least_zero, call, read, repeat, write
 from .simd import LANES
 from .tiles import QUAD, RUN
 
@@ -24,8 +24,7 @@ def store_run(typing: Any, inputs: Any, to: Any, values: Any, start: Any, gain: 
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         floats = read(builder, address(context, builder, values, *arguments[2:4]), ir.VectorType(FLOAT, RUN))
-        zeros = floats.type(None)  # a value far below them would not fit an integer
-        whole = _rounded(builder, builder.select(builder.fcmp_ordered(">", floats, zeros), floats, zeros), arguments[4])
+        whole = _rounded(builder, at_least_zero(builder, floats), arguments[4])
         for comparison, limit in ((">", 0), ("<", 255)):  # with both, LLVM uses the saturating instructions
             limits = whole.type([limit] * RUN)
             whole = builder.select(builder.icmp_signed(comparison, whole, limits), whole, limits)

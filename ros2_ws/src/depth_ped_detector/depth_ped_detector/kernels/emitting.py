@@ -52,3 +52,9 @@ def read(builder: Any, start: Any, kind: Any, skipped: int = 0) -> Any:
 
 def write(builder: Any, start: Any, value: Any, skipped: int = 0) -> None:
     builder.store(value, builder.gep(builder.bitcast(start, value.type.as_pointer()), [INT(skipped)]), align=1)
+
+
+def at_least_zero(builder: Any, floats: Any) -> Any:
+    """By comparing the bits as integers, which leaves the units that multiply floats free."""
+    bits = builder.bitcast(floats, ir.VectorType(INT, floats.type.count))
+    return builder.bitcast(builder.select(builder.icmp_signed(">", bits, bits.type(None)), bits, bits.type(None)), floats.type)

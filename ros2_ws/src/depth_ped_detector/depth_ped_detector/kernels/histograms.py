@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .compiler import helper, inlined, kernel
-from .simd import LANES, absolute, aligned_empty, if_less, load, maximum, minimum, splat, sqrt, store
+from .simd import LANES, absolute, aligned_empty, if_less, load, minimum, rectified, splat, sqrt, store
 
 HYSTERESIS_CLIP, CELL = 0.2, 8
 _LARGEST_CELL = 16
@@ -125,27 +125,32 @@ def _spread(sums: tuple, early: Any, late: Any, i: int, side: tuple) -> tuple:
 
 
 @inlined
-def _vote(room: np.ndarray, at: int, positions: int, centre: Any) -> Any:
-    magnitude = load(room, at)
-    return maximum(magnitude - magnitude * absolute(load(room, positions + at) - centre), 0)
+def _vote(room: np.ndarray, pixel: int, positions: int, centre: Any) -> Any:
+    magnitude = load(room, pixel * LANES)
+    return rectified(magnitude - magnitude * absolute(load(room, (positions + pixel) * LANES) - centre))
+
+
+@inlined
+def _add_votes(sums: tuple, room: np.ndarray, x: int, y: int, orientation: int, side: tuple) -> tuple:
+    cell, centre = len(side), splat(orientation)
+    pixel, positions = x * cell + y, (1 if orientation else 2) * cell * cell
+    early, late = _vote(room, pixel, positions, centre), _vote(room, pixel + cell // 2, positions, centre)
+    return _spread(sums, early, late, y, side)
 
 
 @inlined
 def _pool_down(room: np.ndarray, orientation: int, side: tuple, pooled: np.ndarray) -> None:
-    """One bin's votes, as four sums for each of a cell's columns."""
-    cell, centre, none = len(side), splat(orientation), splat(-0.0)  # adding -0.0 costs no instruction
-    positions = (1 if orientation else 2) * cell * cell * LANES
-    for x in range(cell):
-        sums = (none, none, none, none)
+    """One bin's votes, as four sums for each of a cell's columns. Two columns at a time share the loads of shares."""
+    cell, none = len(side), splat(-0.0)  # adding -0.0 costs no instruction
+    for x in range(0, cell, 2):
+        first = second = (none, none, none, none)
         for y in range(cell // 2):
-            early = _vote(room, (x * cell + y) * LANES, positions, centre)
-            late = _vote(room, (x * cell + y + cell // 2) * LANES, positions, centre)
-            sums = _spread(sums, early, late, y, side)
-        at = (4 * orientation * cell + x) * LANES
-        store(pooled, at, sums[0])
-        store(pooled, at + cell * LANES, sums[1])
-        store(pooled, at + 2 * cell * LANES, sums[2])
-        store(pooled, at + 3 * cell * LANES, sums[3])
+            first = _add_votes(first, room, x, y, orientation, side)
+            second = _add_votes(second, room, x + 1, y, orientation, side)
+        for share in range(4):
+            at = ((4 * orientation + share) * cell + x) * LANES
+            store(pooled, at, first[share])
+            store(pooled, at + LANES, second[share])
 
 
 @inlined

@@ -15,7 +15,7 @@ from numba.extending import intrinsic, lower_builtin, type_callable
 
 from . import processor
 from .compiler import kernel
-from .emitting import FLOAT, INT, RegisterType, address, call, elements, read, repeat, write
+from .emitting import FLOAT, INT, RegisterType, address, at_least_zero, call, elements, read, repeat, write
 
 # Kernels keep up to 16 values at hand. With more lanes, those wouldn't fit AVX2's or NEON's registers.
 MOST_LANES = 16
@@ -69,6 +69,7 @@ _define_operator(operator.mul, "fmul")
 _define_operator(operator.truediv, "fdiv")
 splat = _unary(lambda builder, a: a)
 sqrt = _llvm_function("sqrt")
+rectified = _unary(at_least_zero)
 absolute = _llvm_function("fabs")
 # NEON has one instruction for IEEE's minimum, and x86 for the lesser by comparison. They differ only on NaN.
 if processor.IS_ARM:
