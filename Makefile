@@ -34,6 +34,7 @@ ros ros-gan:
 	rosdep install --from-paths ros2_ws/src --ignore-src -y
 	$(MAKE) ros-venv EXTRAS='$(EXTRAS)'
 	cd ros2_ws && .venv/bin/python -m colcon build
+	cd ros2_ws && . install/setup.sh && .venv/bin/python -m depth_ped_detector compile
 
 # The distribution's NumPy, OpenCV, SciPy and setuptools stay: its cv_bridge and colcon were built for them.
 ros-venv: | $(UV)

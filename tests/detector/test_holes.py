@@ -60,3 +60,16 @@ def test_near_people_for_whom_the_cascade_has_no_room_are_unseen(detector, frame
     assert len(some) < 9
     assert (some.status, some.is_broken) == ("blind", False)
     assert "than can be checked" in some.blind_reason
+
+
+def test_a_damaged_body_is_unseen_just_where_the_users_threshold_leaves_it_out(detector, frame):
+    people = detector.detect(frame.depth, frame.camera)
+    left, top, width, height = people.boxes[people.positions[:, 2].argmin()].astype(int)
+    depth = frame.depth.copy()
+    depth[top + height // 3 : top + height // 2, left : left + width] = 0
+    seen = detector.suspect(depth, frame.camera)
+    score = seen.scores[np.abs(seen.boxes[:, :2] - (left, top)).sum(1).argmin()]
+    assert seen.above(score).people().status == "ok"
+    strict = seen.above(np.nextafter(score, 1)).people()
+    assert "lost some of its readings" in strict.blind_reason
+    np.testing.assert_allclose(strict.unseen[:, :2], [(left, top)], atol=5)

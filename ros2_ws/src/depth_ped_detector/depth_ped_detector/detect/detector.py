@@ -11,14 +11,11 @@ from ..geometry.roll import roll_of
 from ..sensing.blindness import survey
 from ..sensing.faults import calibration_fault, picture_fault
 from ..sensing.frame import Frame
-from ..sensing.images import as_grey, check_intensity
-from ..sensing.readings import as_millimetres
-from ..sensing.regions import FIELDS, merged
+from ..sensing.images import check_intensity
 from ..sensing.unseen import Unseen
 from ..sensing.view import View
 from ..settings import CameraSettings, Settings
-from . import features
-from .framing import Framing, close_ups
+from . import warming
 from .model import Model
 from .observations import Observations
 from .observing import observe
@@ -93,19 +90,6 @@ class Detector:
 
     def warm_up(self) -> None:
         """Compiles every kernel, or loads it from the cache, so that the first real frame is on time."""
-        camera = Intrinsics(64, 64, 32, 32)
-        metres = np.linspace(2, 3, 64 * 64, dtype=np.float32).reshape(64, 64)
-        metres[0, 0] = np.inf
-        self.detect(metres, camera)
-        view = View.of(Frame(as_millimetres(as_millimetres(metres), unit=0.002), camera))
-        anchors = np.array([[32, 32, 2]], np.float32)
-        close_ups(np.ones((1, 5)), camera)
-        merged(np.empty((0, FIELDS)))
-        picture_fault(view)
-        ScaleWatch(self.model).fault(view, Observations.none())
-        self.model.gate.margins(features.coarse_hdd(view, anchors), 1)
-        hdd = features.hdd(view, Framing(anchors))
-        self.model.depth.margins(hdd)
-        for dtype in (np.uint8, np.uint16):
-            hog = features.hog(view, as_grey(view.depth.astype(dtype)), Framing(anchors))
-            self.model.fused.support(hdd, hog, self.model.chance_support)
+        for part in warming.PARTS:
+            part(self.model)
+        self.detect(warming.slope(), warming.CAMERA)

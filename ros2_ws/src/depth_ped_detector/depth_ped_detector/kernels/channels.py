@@ -28,7 +28,9 @@ def store_run(typing: Any, inputs: Any, to: Any, values: Any, start: Any, gain: 
         for comparison, limit in ((">", 0), ("<", 255)):  # with both, LLVM uses the saturating instructions
             limits = whole.type([limit] * RUN)
             whole = builder.select(builder.icmp_signed(comparison, whole, limits), whole, limits)
-        write(builder, address(context, builder, inputs, *arguments[:2]), builder.trunc(whole, ir.VectorType(BYTE, RUN)))
+        write(
+            builder, address(context, builder, inputs, *arguments[:2]), builder.trunc(whole, ir.VectorType(BYTE, RUN))
+        )
         return context.get_dummy_value()
 
     return types.none(inputs, types.intp, values, types.intp, types.float32), generate

@@ -1,10 +1,12 @@
 """Compiles kernels, and caches them for as long as none of their sources changes."""
 
 import ast
+import fcntl
 import hashlib
+import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
@@ -12,14 +14,35 @@ from typing import Any
 
 from numba import njit, types
 
+UNCACHED: list[str] = []  # kernels for which no folder can be written, so that they compile at every start
+
 
 def kernel(function: Callable[..., Any]) -> Any:
     compiled = _compile(function, nogil=True, _nrt=True, forceinline=False)
-    with suppress(RuntimeError, OSError):  # no folder can be written: it compiles at every start
+    try:
         compiled.enable_caching()
-        # numba watches only the kernel's own file, though it builds other files' kernels and constants in.
-        compiled._cache._cache_file._source_stamp = _fingerprint(function.__module__)
+    except (RuntimeError, OSError):
+        UNCACHED.append(function.__qualname__)
+        return compiled
+    files, folder = compiled._cache._cache_file, compiled._cache.cache_path
+    # numba watches only the kernel's own file, though it builds other files' kernels and constants in.
+    files._source_stamp = _fingerprint(function.__module__)
+    files.load, files.save = _in_turns(files.load, folder), _in_turns(files.save, folder)
     return compiled
+
+
+def _in_turns(access: Callable[..., Any], folder: str) -> Callable[..., Any]:
+    """numba writes an index and then the code, so processes that compile side by side could mix up two kernels."""
+
+    def locked(*arguments: Any) -> Any:
+        with ExitStack() as stack:
+            with suppress(OSError):  # some file systems have no locks
+                descriptor = os.open(folder, os.O_RDONLY)
+                stack.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+            return access(*arguments)
+
+    return locked
 
 
 def helper(function: Callable[..., Any]) -> Any:

@@ -57,4 +57,6 @@ def write(builder: Any, start: Any, value: Any, skipped: int = 0) -> None:
 def at_least_zero(builder: Any, floats: Any) -> Any:
     """By comparing the bits as integers, which leaves the units that multiply floats free."""
     bits = builder.bitcast(floats, ir.VectorType(INT, floats.type.count))
-    return builder.bitcast(builder.select(builder.icmp_signed(">", bits, bits.type(None)), bits, bits.type(None)), floats.type)
+    return builder.bitcast(
+        builder.select(builder.icmp_signed(">", bits, bits.type(None)), bits, bits.type(None)), floats.type
+    )

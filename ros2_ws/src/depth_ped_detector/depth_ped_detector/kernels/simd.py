@@ -85,7 +85,9 @@ def _across_lanes(combine: Callable[..., Any]) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         rest = values[0]
         while half := rest.type.count // 2:
-            rest = combine(builder, elements(builder, rest, range(half)), elements(builder, rest, range(half, 2 * half)))
+            rest = combine(
+                builder, elements(builder, rest, range(half)), elements(builder, rest, range(half, 2 * half))
+            )
         return builder.extract_element(rest, INT(0))
 
     return intrinsic(lambda typing, lanes: (types.float32(_lanes), generate))
