@@ -18,13 +18,13 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 
 
 def in_turns(calls: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
-    """Median milliseconds. Taking turns gives each call the same caches and the same moments of the machine."""
+    """Median milliseconds of this thread's CPU time. Taking turns gives each call the same moments of the machine."""
     samples = np.empty((rounds, len(calls)))
     for row in samples:
         for column, call in enumerate(calls.values()):
-            start = time.perf_counter()
+            start = time.thread_time()
             call()
-            row[column] = 1000 * (time.perf_counter() - start)
+            row[column] = 1000 * (time.thread_time() - start)
     return dict(zip(calls, np.median(samples, axis=0).tolist(), strict=True))
 
 

@@ -12,7 +12,7 @@ from depth_ped_detector.detect.windows import CODE_CHANNELS
 from ped_training.fitting.checkpoints import Checkpoint
 from ped_training.fitting.descent import Descent
 from ped_training.fitting.muon import Muon
-from ped_training.fitting.networks import REFINER, SCREEN, VERIFIER, build_network, export_network
+from ped_training.fitting.networks import REFINER, SCREEN, VERIFIER, build_network, export_network, import_network
 
 
 @pytest.mark.parametrize(("shape", "width"), [(SCREEN, 32), (VERIFIER, 32), (REFINER, 48)])
@@ -22,7 +22,9 @@ def test_an_exported_network_equals_torchs(shape, width):
     inputs = torch.from_numpy(CODE_CHANNELS[patches]).permute(0, 3, 1, 2)
     for _ in range(30):  # so that batch norm has something to fold
         network(inputs)
-    np.testing.assert_allclose(export_network(network)(patches), network.eval()(inputs).flatten(1).detach(), atol=0.03)
+    exported, expected = export_network(network), network.eval()(inputs).flatten(1).detach()
+    np.testing.assert_allclose(import_network(exported)(inputs).flatten(1).detach(), expected, atol=1e-4)
+    np.testing.assert_allclose(exported(patches), expected, atol=0.06)  # in bytes
 
 
 def test_muon_equals_torchs():

@@ -1,6 +1,5 @@
 """`depth-ped doctor`: over real DDS, and each verdict on its own."""
 
-
 import os
 import shlex
 import subprocess
@@ -27,6 +26,7 @@ from depth_ped_detector.io.topics import Topics
 from depth_ped_detector.ros.doctor_camera import Heard, check_camera
 from depth_ped_detector.ros.doctor_launch import Usable, launch_lines, preset_for
 from depth_ped_detector.settings import Settings
+from ped_training.evaluation.conditions import points_of
 
 NOW_NS, PERIOD_NS = 1_700_000_000 * 10**9, 50_000_000
 TOPICS = Topics("/front/depth/image_raw", "/front/depth/camera_info")
@@ -78,14 +78,13 @@ def live(frame, depth_topic, info_topic):
 
 def test_it_tells_cameras_apart_and_its_line_starts_a_node_that_finds_people(detector, frame):
     def messages():
-        good, other = live(frame, TOPICS.depth, TOPICS.info), live(frame, "/rear/depth/image_raw", "info")
-        picture = OUT.camera_messages(frame)["intensity/image"]
-        twin = {"/front/aligned_depth_to_color/image_raw": good[TOPICS.depth], "/depth_camera/color/image": picture}
-        rear = other["/rear/depth/image_raw"]
-        rear.header.frame_id = "rear_optical"
-        return good | twin | {"/rear/depth/image_raw": rear}
+        good, other = live(frame, TOPICS.depth, TOPICS.info), OUT.camera_messages(replace(frame, frame_id="rear"))
+        twin = {"/front/aligned_depth_to_color/image_raw": good[TOPICS.depth]}
+        picture = {"/depth_camera/color/image": other["intensity/image"]}
+        return good | twin | picture | {"/rear/depth/image_raw": other["depth/image"]}
 
     run = run_doctor(next(DOMAINS), messages)
+    assert "Start the node" in run.stdout, run.stdout
     _, front, rear, line = run.stdout.split("\n\n")
     assert front.startswith(f"Camera {TOPICS.depth}")
     subjects = ["rate", "lost frames", "clock", "images", "calibration", "transforms", "units", "view", "mount"]
@@ -107,7 +106,7 @@ def test_it_tells_cameras_apart_and_its_line_starts_a_node_that_finds_people(det
 
 
 def test_a_camera_with_only_a_cloud_passes(detector, frame):
-    run = run_doctor(next(DOMAINS), lambda: {"/tof/points": cloud(OUT, fresh(frame))})
+    run = run_doctor(next(DOMAINS), lambda: {"/tof/points": cloud(OUT, now := fresh(frame), points_of(now))})
     assert run.returncode == 0, run.stdout + run.stderr
     assert "a point cloud" in run.stdout
     assert "stamps:=arrival" in run.stdout.splitlines()[-1]

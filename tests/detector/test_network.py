@@ -60,3 +60,9 @@ def test_any_network_matches_floats_and_no_sum_overflows(count, size, stride, me
     patches = rng.integers(0, 256, (count, 8, 8), np.uint8)
     expected = in_floats(network, patches)
     np.testing.assert_allclose(network(patches), expected, atol=0.05 * np.abs(expected).max(initial=1))
+
+
+def test_weights_that_overflow_give_numbers():
+    shapes = ((8, 8, 3, 32), (1, 1, 32, 32), (1, 1, 32, 32))
+    network = Network(tuple(Layer(np.full(shape, 1e30, "f4"), np.zeros(32, "f4"), 1, 0) for shape in shapes))
+    assert np.isfinite(network(np.full((1, 8, 8), 200, np.uint8))).all()

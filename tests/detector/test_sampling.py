@@ -49,11 +49,14 @@ def test_a_patch_codes_the_nearest_pixels(height, width, roll, seed):
     anchors = np.random.default_rng(seed).uniform((0, 0, 0.5), (width, height, 5), (3, 3)).astype(np.float32)
     places = windows.place(anchors, camera, upright(camera, depth.shape, roll).to_pixels)
     points = np.stack([*np.meshgrid(windows.PATCH.xs, windows.PATCH.ys), np.ones((48, 32))])
-    values, inside = nearest(depth, *np.einsum("nat,tyx->anyx", places, points))
+    pixels = np.einsum("nat,tyx->anyx", places, points)
+    values, inside = nearest(depth, *pixels)
     relative = values - 1000 * anchors[:, 2, None, None]
-    codes = np.where(values, np.rint(126 + 126 * relative / (np.abs(relative) + 500)), windows.HOLE)
+    codes = np.where(values, 126 + 126 * relative / (np.abs(relative) + 500), windows.HOLE)
     expected = np.where(inside, codes, windows.OUTSIDE)
-    assert (windows.patches(depth, anchors, places, windows.PATCH) == expected).mean() > 0.995
+    is_clear = (np.abs(pixels - pixels.round()) > 0.02).all(0)  # of a pixel's edge
+    found = windows.patches(depth, anchors, places, windows.PATCH)
+    np.testing.assert_allclose(found[is_clear], expected[is_clear], atol=0.501)
 
 
 @given(st.integers(40, 100), st.floats(0, 1), st.integers(5, 40))

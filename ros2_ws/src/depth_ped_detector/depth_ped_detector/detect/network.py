@@ -20,6 +20,7 @@ _ORDER, _ZERO = [0, 2, 1, 3], LARGEST // 2
 _BYTES_OF_CODE = np.rint(np.pad(CODE_CHANNELS, ((0, 0), (0, 1)))[:, _ORDER] * _ZERO + _ZERO)
 _QUAD_OF_CODE = np.ascontiguousarray(_BYTES_OF_CODE, np.uint8).view(np.uint32).ravel()
 _ZERO_QUAD = 0x01010101 * _ZERO
+_ABSURD = 1e30  # a damaged model may overflow, and NaN must not become an index
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ class Layer:
 class _Bands(NamedTuple):
     """The first layer's input: for each row of its output, the rows under it, column by column."""
 
-    count: int
+    rows: int
     width: int  # with the padding
     height: int
     stride: int
@@ -103,7 +104,7 @@ def _plan(layers: tuple[Layer, ...], height: int, width: int) -> _Plan:
 def _run(patches: np.ndarray, fields: tuple) -> np.ndarray:
     plan = _Plan(*fields)
     bands = _Bands(*plan.bands)
-    quads = np.empty((FIRST_INPUT + RUN) // QUAD + bands.count * bands.width * bands.height, np.uint32)
+    quads = np.empty((FIRST_INPUT + RUN) // QUAD + bands.rows * bands.width * bands.height, np.uint32)
     for at in range(len(quads)):
         quads[at] = _ZERO_QUAD
     inputs, values = np.empty(FIRST_INPUT + plan.room, np.uint8), aligned_empty(plan.room)
@@ -114,14 +115,14 @@ def _run(patches: np.ndarray, fields: tuple) -> np.ndarray:
         _fill_bands(patches[n], bands, quads[FIRST_INPUT // QUAD :])
         _forward(plan, quads.view(np.uint8), inputs, values)
         for output in range(results.shape[1]):
-            results[n, output] = values[output]
+            results[n, output] = values[output] if abs(values[output]) < _ABSURD else 0
     return results
 
 
 @helper
 def _fill_bands(codes: np.ndarray, bands: _Bands, quads: np.ndarray) -> None:
     """It leaves the padding as it is."""
-    for band in range(bands.count):
+    for band in range(bands.rows):
         top = band * bands.stride - bands.padding
         for y in range(max(top, 0), min(top + bands.height, len(codes))):
             at = (band * bands.width + bands.padding) * bands.height + y - top

@@ -124,8 +124,8 @@ def _close_band(inside: np.ndarray, surface: np.ndarray, nearest: np.ndarray, de
             depth = min(depth, nearest[column])
         depths[block] = OUT_OF_VIEW if 2 * shown < _SIDE**2 else HOLE if count < _FEWEST_CELLS else depth
     cells = 0
-    for column in range(len(inside)):
-        cells += inside[column]
+    for in_column in inside:
+        cells += in_column
     return cells
 
 
