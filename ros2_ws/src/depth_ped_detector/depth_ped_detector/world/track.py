@@ -10,7 +10,7 @@ from .evidence import MISSED_LOG_ODDS, added, enough
 from .heading import Heading
 from .looking import Seen
 from .measurement import Measurement
-from .motion import Motion
+from .motion import SLOWEST_WALK, Motion
 from .places import NEAR_M, Places
 from .sight import Sight
 from .tracked import Tracked
@@ -26,6 +26,8 @@ _MOVING_FRAMES, _SLOWEST_MOVER = 3, 0.2
 _SIGHT_LASTS_S = 0.5  # of a camera that has gone silent
 _LONGEST_STEP_S, _WEAK_FOLLOWING_S = 0.25, 1.0
 _SETTLED_CORRECTIONS, _COASTING_S, _BODY_M, _PACE_S = 5, 3.0, 0.6, 0.4
+_LYING_MEAN_S, _LYING_REACH_M = 3.0, 0.6
+_TURNING_S, _STANDING_S = 1.5, 15.0
 _SURE_SLACK_M = 0.2
 _NO_SLACK = np.zeros(1)
 
@@ -42,10 +44,12 @@ class Track:
         self._scores: dict[int, float] = {}  # from those that recognise a person
         self._hold_s, self._counted_at = _FIRST_HOLD_S, time
         self._moving_frames = 0
+        self._lying: np.ndarray | None = None  # the centre of somebody who lies
         self._heading = Heading()
         self._stature = float(first.size[1])
         self._pace = np.zeros(3)  # the velocity over the last few steps, which foretells more than the present one
         self._corrections, self._corrected_at = 0, time
+        self._walked_at = -math.inf
         self._trusted_at = time  # when it was last recognised, or seen to move
 
     def correct(self, measurement: Measurement, sight: Sight, time: float, lag: float) -> None:
@@ -62,6 +66,8 @@ class Track:
         motion.correct(position, sight.pose.translation, measurement.sigma)
         self._heading.follow(motion, time)
         self._pace += (motion.velocity - self._pace) * (1 - math.exp(-pause / _PACE_S) if is_settled else 1)
+        if is_settled and math.hypot(*self._pace[:2]) > SLOWEST_WALK:
+            self._walked_at = time
         self._corrections = self._corrections + 1 if pause < _SIGHT_LASTS_S else 0
         self._corrected_at = time
 
@@ -74,6 +80,7 @@ class Track:
         self._scores.pop(sight.camera, None)
         self._evidence = added(self._evidence, log_odds)
         self._note_motion(measurement.is_moving)
+        self._note_posture(measurement, sight, elapsed)
         if measurement.is_moving or measurement.is_recognised:
             self._trusted_at = time
         if measurement.is_recognised:
@@ -99,8 +106,7 @@ class Track:
         if not self.is_present:
             return
         if self.places is None:
-            last = self.motion.position - self.motion.velocity * (time - self.measured_at)
-            self.places = Places(last, self._pace, self.measured_at, self.latest.position)
+            self.places = self._last_places(time)
         self.places.update(sight, time, self.latest.size[1], self._stature)
         if not self.places.open:
             return
@@ -116,6 +122,7 @@ class Track:
         self.motion.move(change)
         self._heading.move(change)
         self._pace = change.rotation @ self._pace
+        self._lying = None if self._lying is None else change.apply(self._lying)
         position = change.apply(self.latest.position)
         self.latest = replace(self.latest, position=position, spot=position[:2].tolist())
         if self.places:
@@ -147,10 +154,13 @@ class Track:
 
     def snapshot(self, time: float) -> Tracked:
         position, velocity = self.latest.position, self.motion.velocity.copy()
+        is_walking = bool(self.motion.walking_speed)
+        if self._lying is not None:
+            position, velocity, is_walking = self._lying, np.zeros(3), False
         places, slacks = position[None], _NO_SLACK
         if self.places:
-            position = self.places.likeliest().centre
-            velocity = self._pace.copy() if self.places.is_walking else np.zeros(3)
+            position, is_walking = self.places.likeliest().centre, self.places.is_walking
+            velocity = self._pace.copy() if is_walking else np.zeros(3)
             places = np.array([place.centre for place in self.places.open])
             slacks = np.array([place.slack for place in self.places.open])
         return Tracked(
@@ -159,7 +169,8 @@ class Track:
             velocity=velocity,
             covariance=self.motion.position_covariance.copy(),
             velocity_covariance=self.motion.velocity_covariance.copy(),
-            is_walking=self.places.is_walking if self.places else bool(self.motion.walking_speed),
+            is_walking=is_walking,
+            is_lying=self._lying is not None,
             heading=self._heading.direction,
             heading_variance=self._heading.variance(time),
             unseen_for=time - self.measured_at,
@@ -169,6 +180,14 @@ class Track:
             slacks=slacks,
             is_detected=bool(self._scores),
         )
+
+    def _last_places(self, time: float) -> Places:
+        if self._lying is not None:
+            return Places(self._lying, np.zeros(3), self.measured_at, self._lying, math.inf)
+        last = self.motion.position - self.motion.velocity * (time - self.measured_at)
+        # Somebody who turns a corner seems to stand for a moment.
+        has_stood = self.measured_at - self._walked_at > _TURNING_S
+        return Places(last, self._pace, self.measured_at, self.latest.position, _STANDING_S if has_stood else 0)
 
     def _convinces(self, log_odds: float, sight: Sight, threshold: float) -> bool:
         """Only a newcomer who is doubtful, keeps still and isn't close has to wait, since most of those are things."""
@@ -184,6 +203,17 @@ class Track:
         if self._moving_frames >= _MOVING_FRAMES and math.hypot(*self.motion.velocity[:2].tolist()) > _SLOWEST_MOVER:
             self._moving_frames, self.moves_by_itself = _MOVING_FRAMES, True
             self._hold_s = max(self._hold_s, _MOVER_HOLD_S)
+
+    def _note_posture(self, measurement: Measurement, sight: Sight, elapsed: float) -> None:
+        """The boxes on a body that lies hop from one part of it to another, which is no walk."""
+        if measurement.is_lying(sight.floor):
+            centre = measurement.position if self._lying is None else self._lying
+            offset = measurement.position - centre
+            # A mean, which keeps up with somebody who crawls away.
+            overreach = 1 - _LYING_REACH_M / max(math.hypot(*offset), _LYING_REACH_M)
+            self._lying = centre + offset * max(min(elapsed, _LONGEST_STEP_S) / _LYING_MEAN_S, overreach)
+        else:
+            self._lying = None
 
     def _elapsed(self, time: float) -> float:
         elapsed, self._counted_at = time - self._counted_at, time
