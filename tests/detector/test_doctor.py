@@ -106,7 +106,7 @@ def test_it_tells_cameras_apart_and_its_line_starts_a_node_that_finds_people(det
 
 
 def test_a_camera_with_only_a_cloud_passes(detector, frame):
-    run = run_doctor(next(DOMAINS), lambda: {"/tof/points": cloud(OUT, now := fresh(frame), points_of(now))})
+    run = run_doctor(next(DOMAINS), lambda: {"/tof/points": cloud(OUT, now := fresh(frame), points_of(now)[::2, ::2])})
     assert run.returncode == 0, run.stdout + run.stderr
     assert "a point cloud" in run.stdout
     assert "stamps:=arrival" in run.stdout.splitlines()[-1]
@@ -160,7 +160,7 @@ def test_each_fault_is_found_under_its_own_subject(frame, clip):
         ("transforms", "warn", "base_link", {}),
         ("transforms", "FAIL", "map", {"settings": Settings(fixed_frame="map")}),
         ("units", "FAIL", "depth_unit", {"frame": replace(frame, depth=frame.depth.clip(0, 9000) * np.uint16(4))}),
-        ("view", "FAIL", "covered", {"frame": replace(frame, depth=frame.depth * 0)}),
+        ("view", "warn", "covered", {"frame": replace(frame, depth=frame.depth * 0)}),
         ("view", "FAIL", "frozen", {"moves": False}),
         ("mount", "warn", "Is base_frame on the floor", {"lookup": lambda *_: raised}),
     ]

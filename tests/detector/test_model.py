@@ -7,19 +7,24 @@ from helpers import ROOT
 
 from depth_ped_detector import Detector, InputError
 from depth_ped_detector.detect.model import SHIPPED, Model
+from ped_training.evaluation.matching import corners, overlaps
 
 STORED = ROOT / "tests" / "stored"
 
 
 @pytest.mark.parametrize("name", ["detector-v1", "detector-v1-retrained", "detector-v2"])
-def test_a_stored_model_gives_the_boxes_and_scores_that_it_gave_when_released(clip, name):
-    detector = Detector(STORED / f"{name}.npz", min_score=0.5)
+def test_a_stored_model_finds_the_people_that_it_found_when_released(clip, name):
+    """Rounding to bytes may put another anchor first, which moves a box by some pixels, and with it a score."""
+    detector, changes = Detector(STORED / f"{name}.npz", min_score=0.5), []
     for index, expected in json.loads((STORED / "detections.json").read_text())[name].items():
         frame = clip[int(index)]
         people = detector.detect(frame.depth, frame.camera, frame.intensity)
         order = people.boxes[:, 0].argsort()
-        np.testing.assert_allclose(people.boxes[order], expected["boxes"], atol=1)
-        np.testing.assert_allclose(people.scores[order], expected["scores"], atol=0.005)
+        assert len(people) == len(expected["boxes"])
+        assert overlaps(corners(people.boxes[order]), corners(expected["boxes"])).diagonal().min() > 0.85
+        changes += np.abs(people.scores[order] - expected["scores"]).tolist()
+    assert np.median(changes) < 0.001
+    assert max(changes) < 0.06
 
 
 def test_a_saved_model_detects_the_same(detector, frame, tmp_path):

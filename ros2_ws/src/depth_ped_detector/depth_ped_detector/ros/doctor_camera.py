@@ -30,6 +30,7 @@ from .stamps import LossCounter, age_fault
 Lookup = Callable[[str, str, int], Pose]
 _KEPT_FRAMES = 30  # a second, which is enough to see a frozen picture
 _TOLERATED_LOSS, _TOLERATED_HEIGHT_M = 0.05, 0.15
+_LOSS_ADVICE = "Fast DDS loses large images unless the driver has large_images.xml: see docs/cameras.md"
 _ANY_LENS = Intrinsics(500, 500, 320, 240)
 
 
@@ -56,7 +57,7 @@ class Heard:
 def check_camera(heard: Heard, settings: Settings, lookup: Lookup) -> Iterator[Finding]:
     """It stops where a failure leaves nothing to check."""
     if len(heard.messages) < 2:
-        yield Finding(FAIL, "rate", f"{len(heard.messages)} frames came in {heard.seconds:g} s")
+        yield Finding(FAIL, "rate", f"{len(heard.messages)} frames came in {heard.seconds:g} s. {_LOSS_ADVICE}")
         return
     yield _rate(heard, settings)
     yield _losses(heard)
@@ -108,7 +109,7 @@ def _losses(heard: Heard) -> Finding:
     text = f"{counter.lost} of {sent}"
     if counter.lost <= _TOLERATED_LOSS * sent:
         return Finding(OK, "lost frames", text)
-    return Finding(WARN, "lost frames", f"{text}, in the driver or in DDS: see large_images.xml in docs/cameras.md")
+    return Finding(WARN, "lost frames", f"{text}. {_LOSS_ADVICE}")
 
 
 def _clock(heard: Heard, settings: Settings) -> Finding:
