@@ -7,7 +7,6 @@ from helpers import ROOT
 
 from depth_ped_detector import Detector, InputError
 from depth_ped_detector.detect.model import SHIPPED, Model
-from ped_training.evaluation.matching import corners, overlaps
 
 STORED = ROOT / "tests" / "stored"
 
@@ -21,7 +20,8 @@ def test_a_stored_model_finds_the_people_that_it_found_when_released(clip, name)
         people = detector.detect(frame.depth, frame.camera, frame.intensity)
         order = people.boxes[:, 0].argsort()
         assert len(people) == len(expected["boxes"])
-        assert overlaps(corners(people.boxes[order]), corners(expected["boxes"])).diagonal().min() > 0.85
+        heights = np.array(expected["boxes"])[:, 3:]
+        np.testing.assert_allclose(people.boxes[order] / heights, expected["boxes"] / heights, atol=0.07)
         changes += np.abs(people.scores[order] - expected["scores"]).tolist()
     assert np.median(changes) < 0.001
     assert max(changes) < 0.06
