@@ -11,14 +11,11 @@ from ..geometry.roll import roll_of
 from ..sensing.blindness import survey
 from ..sensing.faults import calibration_fault, picture_fault
 from ..sensing.frame import Frame
-from ..sensing.images import as_grey, check_intensity
-from ..sensing.readings import as_millimetres
+from ..sensing.images import check_intensity
 from ..sensing.unseen import Unseen
 from ..sensing.view import View
 from ..settings import CameraSettings, Settings
-from . import bodies, features
-from .framing import Framing, close_ups, portraits
-from .holes import hole_shares
+from . import warming
 from .model import Model
 from .observations import Observations
 from .observing import observe
@@ -63,10 +60,18 @@ class Detector:
 
         `up` is the direction of up in the optical frame. Without it, up is the image's.
         """
+        return self.suspect(depth, intrinsics, intensity, up).above(max(self.min_score, LOWEST_SCORE)).people()
+
+    def suspect(
+        self,
+        depth: np.ndarray,
+        intrinsics: Intrinsics,
+        intensity: np.ndarray | None = None,
+        up: Sequence[float] | np.ndarray | None = None,
+    ) -> Observations:
+        """What `detect` knows before it applies the threshold."""
         view = View.of(Frame.of(depth, intrinsics, intensity, self.depth_unit), 0 if up is None else roll_of(up))
-        scale = None if self.depth_unit else ScaleWatch(self.model)
-        observations = self.observe(view, scale, self.noiseless)
-        return observations.above(max(self.min_score, LOWEST_SCORE)).people()
+        return self.observe(view, None if self.depth_unit else ScaleWatch(self.model), self.noiseless)
 
     def observe(self, view: View, scale: ScaleWatch | None, noiseless: bool) -> Observations:
         """Everybody that it suspects, whatever their score, and where somebody could be unseen."""
@@ -85,21 +90,6 @@ class Detector:
 
     def warm_up(self) -> None:
         """Compiles every kernel, or loads it from the cache, so that the first real frame is on time."""
-        camera = Intrinsics(64, 64, 32, 32)
-        metres = np.linspace(2, 3, 64 * 64, dtype=np.float32).reshape(64, 64)
-        metres[0, 0] = np.inf
-        self.detect(metres, camera)
-        view = View.of(Frame(as_millimetres(as_millimetres(metres), unit=0.002), camera))
-        anchors = np.array([[32, 32, 2]], np.float32)
-        bodies.locate(view.grid, np.ones((1, 5)))
-        hole_shares(view.grid, np.ones((1, 5)))
-        close_ups(np.ones((1, 5)), camera)
-        portraits(np.ones((1, 5)), camera)
-        picture_fault(view)
-        ScaleWatch(self.model).fault(view, Observations.none())
-        self.model.gate.margins(features.coarse_hdd(view, anchors), 1)
-        hdd = features.hdd(view, Framing(anchors))
-        self.model.depth.margins(hdd)
-        for dtype in (np.uint8, np.uint16):
-            hog = features.hog(view, as_grey(view.depth.astype(dtype)), Framing(anchors))
-            self.model.fused.support(hdd, hog, self.model.chance_support)
+        for part in warming.PARTS:
+            part(self.model)
+        self.detect(warming.slope(), warming.CAMERA)
