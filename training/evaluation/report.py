@@ -44,7 +44,10 @@ def evaluate(
     has_intensity = any(frame.has_intensity() for frame in frames)
     names = [name for name in CONDITIONS if name == "depth" or (stress or name == "fused")]
     names = [name for name in names if has_intensity or name in ("depth", "176x144")]
-    runs = {name: run_detector(detector, progress(frames, f"Detecting: {name}"), CONDITIONS[name]) for name in names}
+    runs = {
+        name: run_detector(detector, progress(frames, f"Detecting: {name}"), CONDITIONS[name], threshold)
+        for name in names
+    }
 
     rows = dict(runs)
     if has_intensity:

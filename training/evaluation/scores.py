@@ -12,7 +12,7 @@ import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from depth_ped_detector.detect.detector import Detector
+from depth_ped_detector.detect.detector import LOWEST_SCORE, Detector
 from depth_ped_detector.detect.model import Model
 from depth_ped_detector.detect.people import People
 from depth_ped_detector.io.datasets import DepthDataset
@@ -93,13 +93,18 @@ class Outcome:
         return replace(self, labels=labels)
 
 
-def run_detector(detector: Detector, frames: Iterable[DepthDataset], condition: Condition) -> list[Outcome]:
+def run_detector(
+    detector: Detector, frames: Iterable[DepthDataset], condition: Condition, threshold: float = Settings.min_score
+) -> list[Outcome]:
+    """What is unseen is judged at `threshold`, however low the detector's own is."""
     outcomes = []
     for source in frames:
         refuse_own_guesses([source])
         original = source.frame(0)
         frame = condition(original)
-        people = detector.detect(frame.depth, frame.camera, frame.intensity, frame.up)
+        seen = detector.suspect(frame.depth, frame.camera, frame.intensity, frame.up)
+        people = seen.above(max(detector.min_score, LOWEST_SCORE)).people()
+        people = replace(people, blindness=seen.above(threshold).unseen)
         scale = np.tile(np.divide(original.depth.shape, frame.depth.shape)[::-1], 2)
         unseen = replace(people.blindness, boxes=people.unseen * scale)
         people = replace(people, boxes=people.boxes * scale, blindness=unseen)

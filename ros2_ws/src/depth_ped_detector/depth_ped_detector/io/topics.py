@@ -48,7 +48,7 @@ def find_topics(bag: Bag, wanted: Topics, with_clouds: bool = False) -> Topics:
         return Topics(depth, "", named(bag, wanted.intensity, images))
     info = find_info(bag, depth, wanted.info)
     # Depth that was moved to a colour camera's pixels no longer fits the infrared.
-    fitting = [] if is_realigned(depth) else [name for name in images if _camera(name) == _camera(depth)]
+    fitting = [] if is_realigned(depth) else [name for name in images if camera_of(name) == camera_of(depth)]
     intensity = named(bag, wanted.intensity, images) or next(filter(looks_like_intensity, fitting), "")
     return Topics(depth, info, intensity)
 
@@ -61,7 +61,7 @@ def _preference(topic: str) -> tuple[bool, bool, bool, str]:
     return is_realigned(topic), topic.endswith("compressed"), base_topic(topic) != topic, topic
 
 
-def _camera(topic: str) -> tuple[str, ...]:
+def camera_of(topic: str) -> tuple[str, ...]:
     return tuple(word for word in topic.strip("/").split("/") if not _STREAM_WORDS.fullmatch(word))
 
 
@@ -94,7 +94,7 @@ def _find_depth(bag: Bag, images: list[str], clouds: list[str]) -> str:
     candidates = candidates or [name for name in clouds if (first := bag.first(name)) and not is_lidar(first)] or clouds
     if not candidates:
         raise NoDepthError(f"no depth topic in {bag.path}: {what_it_holds(bag.types)}")
-    if len({_camera(name) for name in candidates}) > 1:
+    if len({camera_of(name) for name in candidates}) > 1:
         choices = " or ".join(f"--depth-topic {name}" for name in candidates)
         raise InputError(f"{bag.path} holds several depth cameras: add {choices}, or several of them")
     return candidates[0]

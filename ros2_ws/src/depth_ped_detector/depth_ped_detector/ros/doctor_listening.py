@@ -13,8 +13,7 @@ from ..cameras import base_topic, looks_like_depth
 from ..io.bag import Bag
 from ..io.clouds import CLOUD_TYPE, is_lidar
 from ..io.storage import IMAGE_TYPES, INFO_TYPE
-from ..io.topics import Topics, cloud_topics, find_topics, holds_depth, image_topics
-from ..io.topics import _camera as camera_of
+from ..io.topics import Topics, camera_of, cloud_topics, find_topics, holds_depth, image_topics
 from .doctor_camera import Heard
 from .inputs import Input
 from .names import OUTPUTS
