@@ -1,0 +1,1 @@
+"""How the detector did on a recording, as one page."""
