@@ -37,7 +37,7 @@ def variants():
 
 @pytest.fixture(scope="module")
 def with_depth(variants):
-    return variants(Shot(FRAME.intensity, FRAME.depth, CAMERA, []), 25)
+    return variants(Shot(FRAME.intensity, FRAME.depth, CAMERA, []), 25, postures="walking=2,standing", dark_clothes=0.0)
 
 
 def added(shots):

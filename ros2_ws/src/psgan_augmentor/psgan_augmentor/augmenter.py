@@ -13,6 +13,7 @@ from .finding.pictures import PictureFinder
 from .labelling import added_labels, after_covering
 from .painting.painter import Paints
 from .placing.arrange import arrange, find_site
+from .placing.floor import FloorSite
 from .settings import Settings
 from .shot import COLOUR_NETWORK, DEPTH_DETECTOR, Label, Shot, eight_bits
 
@@ -36,10 +37,13 @@ class Augmenter:
             record |= {"fully_labelled": False, "labelled_by": maker}
         site = find_site(shot, labels, self.settings)
         placements = arrange(site, shot, labels, self.settings, rng) if site else []
+        is_guessed = isinstance(site, FloorSite) and site.is_guessed
         if not placements:
             if self.settings.people:
-                record["nobody_added"] = "no room" if site else "no ground found"
+                record["nobody_added"] = "no room" if site and not is_guessed else "no ground found"
             return replace(shot, labels=labels, record=record)
+        if is_guessed:
+            record["floor_guessed"] = True
         result = composite(shot, placements, self.painter, self.settings.sensor, rng)
         labels = [after_covering(label, shot, result.owner) for label in labels] + added_labels(result, placements)
         return replace(shot, picture=result.picture, depth=result.depth, labels=labels, record=record)

@@ -8,6 +8,7 @@ import numpy as np
 from . import masks
 from .compositing import Composite
 from .placing.figures import Placement
+from .render.bodies import CHILD_BELOW_M
 from .shot import PERSON, Label, Shot
 
 MIN_VISIBLE = 0.3  # with less of a body showing, its box is a region to ignore
@@ -23,12 +24,14 @@ def added_labels(result: Composite, placements: Sequence[Placement]) -> list[Lab
         visibility = pixels / np.count_nonzero(cutout.alpha[cutout.overlap(mask.shape)[1]] > 0.5)
         label: Label = {"category_id": PERSON, "bbox": list(cv2.boundingRect(mask)), "area": pixels}
         label |= {"segmentation": masks.encode(mask), "synthetic": True, "visibility": round(visibility, 3)}
+        label |= {"posture": placement.person.posture, "child": bool(placement.person.body.stature < CHILD_BELOW_M)}
         if result.depth is not None:
+            label["dark_clothes"] = bool(placement.in_black)
             readings = result.depth[mask.view(bool)]
             readings = readings[readings > 0]
             visibility *= min(2 * len(readings) / pixels, 1)
             label["distance_m"] = float(np.median(readings)) / 1000 if len(readings) else 0.0
-            label["position"] = placement.to_camera.apply(placement.body.centre).round(3).tolist()
+            label["position"] = placement.to_camera.apply(placement.person.body.centre).round(3).tolist()
         labels.append(label | {"iscrowd": int(visibility < MIN_VISIBLE)})
     return labels
 

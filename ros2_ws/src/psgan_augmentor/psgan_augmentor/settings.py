@@ -4,10 +4,16 @@ from dataclasses import dataclass
 
 from depth_ped_detector.options import Options, setting
 
+from .postures import USUAL_MIX, posture_shares
+
 
 @dataclass(frozen=True)
 class Settings(Options):
     people: int = setting(3, "The most people to add to a frame.", (0, 50))
+    postures: str = setting(USUAL_MIX, "How often each posture is tried, in frames with depth.")
+    children: float = setting(0.1, "The share of children.", (0, 1))
+    against_walls: float = setting(0.15, "The share who are tried right beside a wall or furniture.", (0, 1))
+    dark_clothes: float = setting(0.1, "The share whose jacket or trousers return no depth.", (0, 1))
     seed: int = setting(0, "The same seed gives the same data set.", (0, 2**32 - 1))
     format: str = setting("coco", "`coco`, or `yolo` for Ultralytics.", choices=("coco", "yolo"))
     model: str = setting("default", "A generator from `ped-train gan`, or `default` for the shipped one.")
@@ -33,6 +39,10 @@ class Settings(Options):
     radial_depth: bool = setting(False, "The depth is distance along each ray, not Z.")
     workers: int = setting(0, "Frames to work on at once. 0: one for each core.", (0, 1024))
     ray_address: str = setting("", "A running Ray cluster to paint on: HOST:PORT or `auto`. Needs the `ray` extra.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        posture_shares(self.postures)
 
 
 # They change how fast a data set is made, not what is in it.

@@ -10,7 +10,8 @@ from depth_ped_detector.geometry.pose import Pose
 
 Label = dict[str, Any]  # a COCO annotation, without its ids
 PERSON = 1
-DEPTH_DETECTOR, COLOUR_NETWORK = "depth_detector", "colour_network"  # values of `labelled_by`
+# Values of `labelled_by`.
+DEPTH_DETECTOR, COLOUR_NETWORK, HINDSIGHT, CORRECTION = "depth_detector", "colour_network", "hindsight", "correction"
 
 
 @dataclass(frozen=True, eq=False)

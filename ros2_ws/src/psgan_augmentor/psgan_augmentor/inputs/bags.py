@@ -21,7 +21,7 @@ from depth_ped_detector.io.recording import Recording
 from depth_ped_detector.sensing.frame import Frame
 from depth_ped_detector.settings import Settings as DetectorSettings
 
-from ..placing.floor import MOUNT_FRAMES, steady_mount
+from ..placing.mounts import MOUNT_FRAMES, steady_mount
 from ..settings import Settings
 from ..shot import Shot
 from .duplicates import Duplicates
@@ -103,13 +103,23 @@ class BagInput:
 
 
 def _shot(frame: Frame, registration: Registration | None) -> Shot:
+    frame = in_common_view(frame, registration)
+    return Shot(frame.intensity, frame.depth, frame.camera)
+
+
+def in_common_view(frame: Frame, registration: Registration | None) -> Frame:
+    """Outside the picture's view, people would be labelled on black."""
     if registration is None or frame.depth.shape != registration.shapes[0]:
-        return Shot(_own(frame.intensity), frame.depth, frame.camera)
-    # Outside the picture's view, people would be labelled on black.
+        return replace(frame, intensity=_own(frame.intensity))
     rows, columns = window = registration.common_view
-    camera = replace(frame.camera, cx=frame.camera.cx - columns.start, cy=frame.camera.cy - rows.start)
-    picture = None if frame.intensity is None else frame.intensity[window]
-    return Shot(_own(picture), _own(frame.depth[window]), camera)
+    return replace(
+        frame,
+        depth=np.ascontiguousarray(frame.depth[window]),
+        camera=replace(frame.camera, cx=frame.camera.cx - columns.start, cy=frame.camera.cy - rows.start),
+        intensity=None if frame.intensity is None else _own(frame.intensity[window]),
+        gaps=None if frame.gaps is None else np.ascontiguousarray(frame.gaps[window]),
+        is_cropped=True,
+    )
 
 
 def _own(picture: np.ndarray | None) -> np.ndarray | None:

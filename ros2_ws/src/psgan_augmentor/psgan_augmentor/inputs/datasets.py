@@ -9,13 +9,14 @@ import numpy as np
 
 from depth_ped_detector.console import say
 from depth_ped_detector.errors import InputError
+from depth_ped_detector.geometry.pose import Pose
 from depth_ped_detector.io.datasets import DepthDataset, has_picture
 from depth_ped_detector.io.exports import TRAIN, VALIDATION
 from depth_ped_detector.pictures import SizeError
 from depth_ped_detector.sensing.images import check_intensity
 
 from .. import masks
-from ..placing.floor import MOUNT_FRAMES, steady_mount
+from ..placing.mounts import MOUNT_FRAMES, steady_mount
 from ..placing.picture import places_of
 from ..settings import Settings
 from ..shot import PERSON, Label, Shot
@@ -23,7 +24,7 @@ from .shrinking import within_limit
 from .splits import validation_starts
 
 _WALKABLE = ("walkable", "sidewalk", "road")
-_CARRIED_OVER = ("stamp", "frame", "simulated", "fully_labelled", "labelled_by")
+_CARRIED_OVER = ("stamp", "frame", "simulated", "fully_labelled", "labelled_by", "up", "camera_height_m")
 _MAX_PLACES = 2000
 
 
@@ -62,17 +63,20 @@ class DatasetInput:
             for order, index in enumerate(indices):
                 split = self.split or (TRAIN if order < start else VALIDATION)
                 try:
-                    yield within_limit(replace(self._shot(index), split=split, places=places, mount=mount))
+                    shot = self._shot(index)
+                    yield within_limit(replace(shot, split=split, places=places, mount=shot.mount or mount))
                 except SizeError as error:
                     say(f"left out image {dataset.images[index]['id']} of {dataset.file}: {error}")
                     yield "outside the limits of size"
 
     def _shot(self, index: int) -> Shot:
         dataset, image = self._dataset, self._dataset.images[index]
-        depth = camera = picture = None
+        depth = camera = picture = mount = None
         if "depth_file" in image and self._settings.depth_topic != "none":
             frame = dataset.frame(index, with_intensity=False)
             depth, camera = frame.depth, frame.camera
+            if frame.up is not None and isinstance(height := image.get("camera_height_m"), int | float):
+                mount = Pose.from_up(frame.up, height)
         if has_picture(image) or depth is None:
             picture = dataset.picture(index, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
             check_intensity(picture, picture.shape[:2] if depth is None else depth.shape)
@@ -84,7 +88,8 @@ class DatasetInput:
         }
         if not dataset.labels_people:
             record["fully_labelled"] = False  # or whoever is in it would be learned as background
-        return Shot(picture, depth, camera, labels, _walkable(image, Shot(picture, depth).shape), record=record)
+        walkable = _walkable(image, Shot(picture, depth).shape)
+        return Shot(picture, depth, camera, labels, walkable, mount=mount, record=record)
 
 
 def _without_ids(label: Label, category: int) -> Label:

@@ -4,20 +4,23 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from depth_ped_detector.geometry.floor import fit_floor
 from depth_ped_detector.geometry.pose import Pose
 
+from ..render.bodies import SHOES, TOP, TROUSERS
 from ..settings import Settings
 from ..shot import Label, Shot
-from .figures import Placement, random_body
+from .figures import Placement, random_person
 from .floor import FloorSite
+from .mounts import frame_mount, guessed_mount
 from .picture import CompanySite, GroundSite, people_in, places_of, usual_camera
 
 Site = FloorSite | GroundSite | CompanySite
 
-_TRIES = 25  # for each person
-_APART_M, _SWAY_M = 0.55, 0.12
+_TRIES, _TRIES_TO_REST, _STAND_INS = 25, 100, 6
+_DARK_GARMENTS = ((TOP,), (TROUSERS, SHOES))
+_APART_M, _TOUCHING_M, _LONGEST_M = 0.55, 0.1, 2.2
 _SHORTEST_PX, _MIN_IN_FRAME, _MAX_COVERED = 28, 0.45, 0.45
 
 
@@ -28,20 +31,14 @@ def find_site(shot: Shot, labels: Sequence[Label], settings: Settings) -> Site |
         mount = Pose.from_mount(settings.camera_height, math.radians(settings.camera_pitch))
     camera = shot.camera or usual_camera(shot.shape)
     if shot.depth is not None:
-        mount = mount or _mount_by_depth(fit_floor(shot.depth, camera), shot.mount)
-        return FloorSite(shot.depth, camera, mount, shot.walkable) if mount else None
+        known = mount or frame_mount(shot.depth, camera, shot.mount)
+        mount = known or guessed_mount(shot.depth, camera)
+        return FloorSite(shot.depth, camera, mount, shot.walkable, settings.against_walls, not known) if mount else None
     places = places_of(people_in(labels), shot.shape[0]) if shot.places is None else shot.places
     # A mount alone gives sizes, but doesn't tell the ground from a wall.
     if shot.walkable is not None and (mount or not len(places)):
         return GroundSite(camera, mount, shot.walkable)
     return CompanySite(places, camera, shot.walkable) if len(places) else None
-
-
-def _mount_by_depth(own: Pose | None, steady: Pose | None) -> Pose | None:
-    """A frame's own fit follows the robot's sway, unless it has taken something else for the floor."""
-    if own and steady and abs(own.translation[2] - steady.translation[2]) > _SWAY_M:
-        return steady
-    return own or steady
 
 
 def arrange(
@@ -50,16 +47,23 @@ def arrange(
     """Up to `settings.people` placements, the farthest first."""
     placed: list[Placement] = []
     boxes = np.reshape([label["bbox"] for label in labels], (-1, 4)).astype(float)
-    is_region = np.array([bool(label["iscrowd"]) for label in labels], bool)
-    for _ in range(settings.people):
-        body = random_body(settings.seed, rng, calm=shot.depth is None)
-        for _ in range(_TRIES):
-            if (spot := site.propose(rng)) is None:
-                continue
-            placement = Placement(body, spot, rng.uniform(0, 2 * np.pi))
-            if not _shows_well(placement, shot.shape) or not _keeps_apart(placement, placed):
-                continue
-            if _suits_labels(placement.box, boxes, is_region, shot.depth is not None) and site.accepts(placement):
+    is_region, has_depth = np.array([bool(label["iscrowd"]) for label in labels], bool), shot.depth is not None
+
+    def suits(placement: Placement) -> bool:
+        if not _shows_well(placement, shot.shape) or not _keeps_apart(placement, placed):
+            return False
+        return _suits_labels(placement.box, boxes, is_region, has_depth) and site.accepts(placement)
+
+    # Somebody whose posture has no place here, such as a seat, makes way for another.
+    for _ in range(settings.people + _STAND_INS):
+        if len(placed) == settings.people:
+            break
+        person = random_person(settings, rng, calm=not has_depth)
+        is_dark = has_depth and rng.random() < settings.dark_clothes
+        in_black = _DARK_GARMENTS[rng.integers(len(_DARK_GARMENTS))] if is_dark else ()
+        for _ in range(_TRIES_TO_REST if person.posture in ("sitting", "lying") else _TRIES):
+            spot = site.propose(person, rng)
+            if spot and suits(placement := Placement(person, spot, rng.uniform(0, 2 * np.pi), in_black)):
                 placed.append(placement)
                 break
     return sorted(placed, key=_nearness if shot.depth is None else lambda placement: -placement.distance)
@@ -79,16 +83,24 @@ def _shows_well(placement: Placement, shape: tuple[int, int]) -> bool:
         return False
     box = placement.box
     in_frame = _shared(box, np.array([0, 0, shape[1], shape[0]])) / box[2:].prod()
-    return bool(box[3] >= _SHORTEST_PX and in_frame >= _MIN_IN_FRAME)
+    return bool(box[2:].max() >= _SHORTEST_PX and in_frame >= _MIN_IN_FRAME)
 
 
 def _keeps_apart(placement: Placement, placed: Sequence[Placement]) -> bool:
     box = placement.box
     return all(
         math.dist(placement.spot.position, other.spot.position) > _APART_M
+        and not _touch(placement, other)
         and _shared(box, other.box) < _MAX_COVERED * min(box[2:].prod(), other.box[2:].prod())
         for other in placed
     )
+
+
+def _touch(a: Placement, b: Placement) -> bool:
+    """Somebody who lies or sits reaches far from their spot."""
+    if math.dist(a.spot.position, b.spot.position) > _LONGEST_M:
+        return False
+    return bool(cdist(*(each.on_floor.apply(each.outline[::4]) for each in (a, b))).min() < _TOUCHING_M)
 
 
 def _suits_labels(box: np.ndarray, others: np.ndarray, is_region: np.ndarray, has_depth: bool) -> bool:

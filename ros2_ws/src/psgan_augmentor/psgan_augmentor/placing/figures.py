@@ -12,29 +12,50 @@ from depth_ped_detector.geometry.camera import Intrinsics
 from depth_ped_detector.geometry.pose import Pose
 
 from ..painting.cutouts import Cutout
+from ..postures import POSTURES, posture_shares
 from ..render.bodies import HAIR, Body, Figure
+from ..render.mesh import Mesh
 from ..render.postures import random_joints
 from ..render.raster import Canvas
+from ..render.wheelchair import wheelchair
+from ..settings import Settings
 
 ADULT_M = 1.72
+BODY, PROP = 1, 2  # owners on a placement's canvas
 # Posing a body takes as long as painting three, so they are reused, from every side and in new clothes.
-_BODIES = 128
-_POSTURES = {"walking": 0.62, "standing": 0.32, "bending": 0.03, "crouching": 0.03}
-_CHILD_SHARE, _POSING_TRIES = 0.08, 6
+_BODIES = 192
+_CALM_POSTURES, _POSING_TRIES = "walking=2,standing=1", 6
 _SMOOTH_BELOW_PX = 200
+_PELVIS_M = 0.1  # above the seat
+
+
+@dataclass(frozen=True, eq=False)
+class Person:
+    body: Body
+    posture: str
+    prop: Mesh | None = None
+
+    @cached_property
+    def outline(self) -> np.ndarray:
+        """Few enough points to try many places: the extremes, and a sample of the rest."""
+        vertices = (Mesh.join([self.body.mesh, self.prop]) if self.prop else self.body.mesh).vertices
+        return np.asarray(np.vstack([vertices[ConvexHull(vertices).vertices], vertices[::10]]))
+
+
+def seat_height(body: Body) -> float:
+    return max(float(body.joints["root"][2]) - _PELVIS_M, 0.2)
 
 
 @lru_cache(maxsize=_BODIES)
-def _body(seed: int, number: int, calm: bool) -> Body:
+def _person(seed: int, number: int, mix: str, children: float, calm: bool) -> Person:
     rng = np.random.default_rng([seed, number])
-    posture = str(rng.choice(list(_POSTURES), p=list(_POSTURES.values())))
-    figure = Figure(rng, child=rng.random() < _CHILD_SHARE)
-    body = figure.posed(random_joints(posture, rng))
-    for _ in range(_POSING_TRIES if calm else 0):
-        if _is_calm(body):
+    figure = Figure(rng, child=rng.random() < children)
+    for _ in range(_POSING_TRIES):
+        posture = str(rng.choice(POSTURES, p=posture_shares(_CALM_POSTURES if calm else mix)))
+        body = figure.posed(random_joints(posture, rng))
+        if not calm or _is_calm(body):
             break
-        body = figure.posed(random_joints(str(rng.choice(["walking", "standing"])), rng))
-    return body
+    return Person(body, posture, wheelchair(rng, seat_height(body)) if posture == "wheelchair" else None)
 
 
 def _is_calm(body: Body) -> bool:
@@ -43,15 +64,8 @@ def _is_calm(body: Body) -> bool:
     return bool(size[:2].max() < 0.53 * size[2] and hands < 0.72 * size[2] and size[2] > 0.92 * body.stature)
 
 
-@lru_cache(maxsize=_BODIES)
-def _outline(body: Body) -> np.ndarray:
-    """Few enough points to try many places: the body's extremes, and a sample of the rest."""
-    vertices = body.mesh.vertices
-    return np.asarray(np.vstack([vertices[ConvexHull(vertices).vertices], vertices[::10]]))
-
-
-def random_body(seed: int, rng: np.random.Generator, calm: bool) -> Body:
-    return _body(seed, int(rng.integers(_BODIES)), calm)
+def random_person(settings: Settings, rng: np.random.Generator, calm: bool) -> Person:
+    return _person(settings.seed, int(rng.integers(_BODIES)), settings.postures, settings.children, calm)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,17 +76,21 @@ class Spot:
     mount: Pose
     position: np.ndarray  # x and y
     seen: bool = True  # whether the frame shows the ground there
+    lift: float = 0.0  # of the body's lowest point, on a seat or a bed
+    is_snug: bool = False  # whether the body may touch what stands beside it
 
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    body: Body
+    person: Person
     spot: Spot
     heading: float
+    in_black: tuple[int, ...] = ()  # parts of the body that return no depth
 
     @cached_property
     def on_floor(self) -> Pose:
-        return Pose.on_floor(self.spot.position[0], self.spot.position[1], self.heading)
+        x, y = self.spot.position
+        return Pose(Pose.on_floor(x, y, self.heading).rotation, np.array([x, y, self.spot.lift]))
 
     @cached_property
     def to_camera(self) -> Pose:
@@ -80,7 +98,7 @@ class Placement:
 
     @property
     def outline(self) -> np.ndarray:
-        return _outline(self.body)
+        return self.person.outline
 
     @cached_property
     def points(self) -> np.ndarray:
@@ -102,17 +120,21 @@ class Placement:
         return math.hypot(*self.spot.position)
 
     def draw(self, left: int, top: int, width: int, height: int, zoom: int = 1) -> Canvas:
-        """The body alone, in a window of the frame."""
+        """The body and its prop alone, in a window of the frame."""
         camera = self.spot.camera
         camera = replace(camera, cx=camera.cx - left, cy=camera.cy - top).scaled(zoom, zoom)
         canvas = Canvas.empty(height * zoom, width * zoom, camera, self.spot.mount)
-        canvas.dark_parts.append(canvas.part_count + HAIR)
-        canvas.draw(self.body.mesh.moved(self.on_floor), owner=1)
+        parts = canvas.draw(self.person.body.mesh.moved(self.on_floor), BODY)
+        canvas.dark_parts.append(parts[HAIR])
+        canvas.black_parts += [parts[part] for part in self.in_black]
+        if self.person.prop:
+            canvas.draw(self.person.prop.moved(self.on_floor), PROP)
         return canvas
 
     def silhouette(self) -> Cutout:
         left, top, width, height = self.box.tolist()
-        covered = self.draw(left, top, width, height, -(-_SMOOTH_BELOW_PX // height)).owner.astype(np.float32)
+        zoom = -(-_SMOOTH_BELOW_PX // max(height, width))
+        covered = (self.draw(left, top, width, height, zoom).owner == BODY).astype(np.float32)
         alpha = cv2.resize(covered, (width, height), interpolation=cv2.INTER_AREA)
         # No lens draws an edge as sharp as a pixel.
         return Cutout(left, top, cv2.GaussianBlur(alpha, (3, 3), 0.4 + height / 800, borderType=cv2.BORDER_CONSTANT))

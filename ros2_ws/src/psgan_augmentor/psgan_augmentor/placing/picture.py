@@ -10,7 +10,7 @@ from depth_ped_detector.geometry.camera import Intrinsics
 from depth_ped_detector.geometry.pose import Pose
 
 from ..shot import PERSON, Label
-from .figures import ADULT_M, Placement, Spot
+from .figures import ADULT_M, Person, Placement, Spot
 
 _USUAL_VIEW = math.radians(60)  # across the picture; it shapes perspective, and sizes only under a given mount
 _USUAL_HEIGHT_M = 1.45
@@ -49,7 +49,7 @@ class GroundSite:
             camera = _level(camera, np.quantile(self._rows, 0.002) - 0.025 * len(walkable))
         self._camera, self._mount = camera, mount or Pose.from_mount(_USUAL_HEIGHT_M, 0)
 
-    def propose(self, rng: np.random.Generator) -> Spot | None:
+    def propose(self, person: Person, rng: np.random.Generator) -> Spot | None:
         if not len(self._rows):
             return None
         # The higher of two picks, since near ground has most of the pixels and little of the room.
@@ -77,7 +77,7 @@ class CompanySite:
             across, up = cv2.fitLine(places[:, 1:].astype(np.float32), cv2.DIST_HUBER, 0, 0.01, 0.01)[:2, 0]
             self._growth = float(np.clip(up / (across or 1e-6), 0.15, 2.5))
 
-    def propose(self, rng: np.random.Generator) -> Spot | None:
+    def propose(self, person: Person, rng: np.random.Generator) -> Spot | None:
         column, row, height = self._places[rng.integers(len(self._places))]
         horizon, mount = row - height / self._growth, Pose.from_mount(ADULT_M / self._growth, 0)
         column, row = column + height * rng.normal(0, 0.6), row + height * rng.normal(0.03, 0.07)

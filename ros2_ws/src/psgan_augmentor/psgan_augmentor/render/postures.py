@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-POSTURES = ("walking", "standing", "bending", "crouching", "sitting", "wheelchair", "lying")
+from ..postures import POSTURES as POSTURES
 
 Turns = list[tuple[str, float]]
 
