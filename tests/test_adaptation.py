@@ -44,7 +44,7 @@ def adapted(frames, folder, **settings):
     assert run.returncode == 0, run.stderr
     # Only a declared-empty bag has labels that aren't the detector's own.
     said = " ".join(run.stderr.split())
-    assert ("false alarms" in said, "not scored" in said) == (bool(settings), not settings)
+    assert ("at the site" in said, "in simulation" in said, "not scored" in said) == (True, True, not settings)
     return Detector(folder / "site.npz", min_score=0)
 
 

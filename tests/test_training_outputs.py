@@ -13,7 +13,7 @@ from depth_ped_detector.settings import Settings
 from ped_training import cli
 from ped_training.evaluation import report
 from ped_training.experiments.paper import run_experiments
-from ped_training.experiments.site import run_site
+from ped_training.experiments.site import Trial, run_site
 from ped_training.experiments.street import Plan, run_street
 from ped_training.gan.presets import choose_recipe
 from ped_training.gan.trainer import train_generator
@@ -57,7 +57,7 @@ COMMANDS = {
     "detector": lambda data, other, out: report.evaluate([data], Settings(min_score=0.5), [], False, out),
     "generator": lambda data, other, out: cli.evaluate([data.file], out, generator="default", backgrounds=other.file),
     "paper": lambda data, other, out: run_experiments([data], [other], [], out),
-    "site": lambda data, other, out: run_site(("hall", data, other), [], out, None),
+    "site": lambda data, other, out: run_site(Trial("hall", data.file, {"site": other}), [], out, None),
     "street": lambda data, other, out: next(
         run_street(Plan(data, other, [], "default", out, 1, 1, 1, None), [1], ["real"])
     ),

@@ -1,0 +1,1 @@
+"""Labels for a recording that do not come from the detector, and corrections to them."""
