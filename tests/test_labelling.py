@@ -11,10 +11,11 @@ import pytest
 from helpers import DEMO_BAG, assert_one_line_error, command
 from scenery import CAMERA, ROOM, SENSOR
 
-from depth_ped_detector import InputError, Pose
+from depth_ped_detector import Detector, InputError, Pose
 from depth_ped_detector.detect.model import Model
 from depth_ped_detector.io.datasets import DepthDataset
 from depth_ped_detector.sensing.frame import Frame
+from ped_training.commands.adapt import adapt
 from ped_training.commands.evaluate import evaluate
 from ped_training.evaluation.matching import corners, overlaps
 from ped_training.labelling import job
@@ -176,15 +177,13 @@ def test_a_camera_on_its_side_is_labelled_upright(ward, labels, tmp_path):
 
 
 def test_hindsight_labels_a_walker_in_the_frames_in_which_the_detector_was_unsure(tmp_path, monkeypatch):
-    from depth_ped_detector.detect.detector import Detector
-
     figure, observe = Figure(np.random.default_rng(1)), Detector.observe
     poses = [
-        figure.posed(gait(index * 0.45)).mesh.moved(Pose.on_floor(5, index / 10 - 0.3, np.pi / 2))
-        for index in range(18)
+        figure.posed(gait(index * 0.45)).mesh.moved(Pose.on_floor(5, 0.14 * index - 0.7, np.pi / 2))
+        for index in range(12)
     ]
     frames = [shoot({WALKER: mesh}, Pose.from_mount(1.3, 0.1), index, 0.1) for index, mesh in enumerate(poses)]
-    blinks = {frames[index].stamp_ns: index for index in (4, 5)}
+    blinks = {frames[index].stamp_ns: index for index in (6, 7)}
 
     def blinking(self, view, *arguments):
         seen = observe(self, view, *arguments)
@@ -214,6 +213,18 @@ def test_a_bag_is_scored_with_its_disagreements_and_its_labels_are_kept(ward, tm
     monkeypatch.setattr(job, "PictureFinder", None)
     evaluate([bag], tmp_path / "out", labels=tmp_path / "kept")
     assert "using the labels" in capsys.readouterr().err
+
+
+def test_one_command_adapts_to_a_busy_bag_and_the_sleeper_scores_no_lower(ward, tmp_path):
+    adapt([write_bag(tmp_path / "bag", ward)], tmp_path / "site.npz", labels=tmp_path / "kept", epochs=0.1)
+
+    def best_score(model, hue):
+        people = Detector(model, 0).detect(ward[2].depth, CAMERA)
+        is_own = overlaps(corners(people.boxes), corners([box_of(ward[2].intensity, hue)]))[:, 0] > 0.5
+        return people.scores[is_own].max()
+
+    assert best_score(tmp_path / "site.npz", SLEEPER) > 0.98 * best_score("default", SLEEPER)
+    assert best_score(tmp_path / "site.npz", DUMMY) < best_score("default", DUMMY)
 
 
 def from_cvat(labels, edit):

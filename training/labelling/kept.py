@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from depth_ped_detector.console import say
@@ -20,6 +19,8 @@ def open_or_label(
     """Data sets as they are, and recordings as labelled sets under `store`."""
     if missing := [path for path in paths if not path.exists()]:
         raise InputError(f"{missing[0]} does not exist")
+    if (given := settings.given()) and all(map(is_dataset, paths)):
+        raise InputError(f"--{next(iter(given)).replace('_', '-')} applies to recordings, not to data sets")
     datasets = []
     for path in paths:
         if is_dataset(path):
@@ -41,8 +42,4 @@ def _digest(path: Path, settings: LabelSettings) -> str:
     """Of the files' names, sizes and times, and of the options that were given."""
     files = [file for file in ([path] if path.is_file() else sorted(path.rglob("*"))) if file.is_file()]
     stats = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    groups = (settings.labeller, settings.streams, replace(settings.detector, model="default"))
-    given = [
-        (name, value) for group in groups for name, value in vars(group).items() if value != getattr(type(group), name)
-    ]
-    return hashlib.sha256(repr((stats, given)).encode()).hexdigest()[:8]
+    return hashlib.sha256(repr((stats, settings.given())).encode()).hexdigest()[:8]

@@ -38,6 +38,15 @@ class LabelSettings:
         streams = {name: options.pop(name) for name in _STREAMS if name in options}
         return cls(Labeller(**own), AugmentorSettings(**streams), DetectorSettings(**options))
 
+    def given(self) -> dict[str, Any]:
+        """The options that differ from their defaults. The model is no option of the labels."""
+        return {
+            name: value
+            for group in (self.labeller, self.streams, self.detector)
+            for name, value in vars(group).items()
+            if name != "model" and value != getattr(type(group), name)
+        }
+
 
 def label_options(command: Command) -> Command:
     command = options_of(Labeller)(command)

@@ -53,12 +53,10 @@ def _from_archive(path: Path) -> Iterator[Checked]:
 
 
 def _from_coco(file: Path) -> Iterator[Checked]:
-    if find_lists(file) and b'"Label Studio"' in file.read_bytes():
-        raise InputError(_LABEL_STUDIO_FORM)
     export = DepthDataset(file, needs_people=False)
     names = {category["id"]: category["name"] for category in export.coco["categories"]}
     if UNCHECKED not in names.values():
-        raise InputError(f"it has no label '{UNCHECKED}', which tells the frames that nobody has looked at")
+        raise InputError(f"it lacks the label '{UNCHECKED}': keep that in CVAT, or {_LABEL_STUDIO_FORM}")
     for image in export.images:
         sides = (image["width"], image["height"]) * 2
         boxes = [_box(PERSON, label, sides) for label in export.people[image["id"]]]

@@ -10,8 +10,6 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..postures import POSTURES as POSTURES
-
 Turns = list[tuple[str, float]]
 
 
