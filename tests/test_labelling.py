@@ -215,16 +215,11 @@ def test_a_bag_is_scored_with_its_disagreements_and_its_labels_are_kept(ward, tm
     assert "using the labels" in capsys.readouterr().err
 
 
-def test_one_command_adapts_to_a_busy_bag_and_the_sleeper_scores_no_lower(ward, tmp_path):
-    adapt([write_bag(tmp_path / "bag", ward)], tmp_path / "site.npz", labels=tmp_path / "kept", epochs=0.1)
-
-    def best_score(model, hue):
-        people = Detector(model, 0).detect(ward[2].depth, CAMERA)
-        is_own = overlaps(corners(people.boxes), corners([box_of(ward[2].intensity, hue)]))[:, 0] > 0.5
-        return people.scores[is_own].max()
-
-    assert best_score(tmp_path / "site.npz", SLEEPER) > 0.98 * best_score("default", SLEEPER)
-    assert best_score(tmp_path / "site.npz", DUMMY) < best_score("default", DUMMY)
+def test_no_model_is_written_where_unlearning_a_lifelike_dummy_would_lose_people(ward, tmp_path):
+    with pytest.raises(InputError, match=r"no model was written, because it finds \d+ people at the site"):
+        adapt([write_bag(tmp_path / "bag", ward)], tmp_path / "site.npz", labels=tmp_path / "kept", epochs=0.1)
+    assert not (tmp_path / "site.npz").exists()
+    assert len(DepthDataset(next((tmp_path / "kept").iterdir()))) == FRAMES
 
 
 def from_cvat(labels, edit):
