@@ -101,7 +101,8 @@ def _trusting(entry: Entry) -> Entry:
 def _without_guesses(source: DepthDataset) -> DepthDataset:
     """The detector's own become regions to ignore, which leaves the added people to score."""
     frame = source.only(0)
-    frame.images = [image := source.images[0] | {"labelled_by": None}]
+    (image,) = source.images
+    frame.images = [image | {"labelled_by": None}]
     frame.people[image["id"]] = [
         {"bbox": label["bbox"], "iscrowd": 1}
         if label.get("model_labelled") and label.get("labelled_by") not in _INDEPENDENT

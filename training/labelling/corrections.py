@@ -35,7 +35,7 @@ def apply_corrections(dataset: DepthDataset, export: Path) -> int:
             raise InputError(f"{export} holds {name} twice")
         corrected[image["id"]] = [label for box in boxes if (label := _label(box, image, depth))]
 
-    mark = {"labelled_by": CORRECTION, "fully_labelled": True}
+    mark: dict[str, Any] = {"labelled_by": CORRECTION, "fully_labelled": True}
     images = [image | mark if image["id"] in corrected else image for image in dataset.images]
     labels = [label for image in images for label in corrected.get(image["id"], dataset.labels_of(image))]
     annotations = [label | {"id": number} for number, label in enumerate(labels, 1)]

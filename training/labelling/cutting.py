@@ -1,4 +1,4 @@
-"""Cuts a body out of its box by the depth."""
+"""Cuts a body out of its box by the depth, and tells bodies apart."""
 
 from typing import Any
 
@@ -8,9 +8,10 @@ from depth_ped_detector.geometry.camera import Intrinsics
 from depth_ped_detector.geometry.pose import Pose
 from psgan_augmentor.shot import Label
 
+from ..evaluation.matching import corners, overlaps
 from ..simulation.damage import labelled_mask
 
-_FLOOR_M = 0.07
+_FLOOR_M, _SAME_BODY = 0.07, 0.5
 
 
 def points_of(depth: np.ndarray, camera: Intrinsics, mask: np.ndarray) -> np.ndarray:
@@ -26,3 +27,9 @@ def cut_out(label: Label, depth: np.ndarray, camera: Intrinsics, image: dict[str
         heights = Pose.from_up(image["up"], image["camera_height_m"]).apply(points_of(depth, camera, mask))[:, 2]
         mask[mask] = heights > _FLOOR_M
     return mask
+
+
+def apart_from(labels: list[Label], known: list[Label]) -> list[Label]:
+    """Those that are on none of the known bodies."""
+    shared = overlaps(corners([label["bbox"] for label in labels]), corners([label["bbox"] for label in known]))
+    return [label for label, row in zip(labels, shared, strict=True) if row.max(initial=0) < _SAME_BODY]

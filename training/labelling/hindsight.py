@@ -16,9 +16,8 @@ from psgan_augmentor.finding.found import model_label
 from psgan_augmentor.masks import encode
 from psgan_augmentor.shot import DEPTH_DETECTOR, HINDSIGHT, Label, Shot
 
-from ..evaluation.matching import corners, overlaps
 from ..simulation.labels import MIN_VISIBLE_M2
-from .cutting import points_of
+from .cutting import apart_from, points_of
 
 _SURE_SCORE, _SURE_SIGHTINGS, _WALKED_M = 0.97, 5, 1.0
 _LONGEST_GAP_S, _LONGEST_LEAD_S = 1.5, 0.7  # between two sightings; before the first or after the last
@@ -82,9 +81,8 @@ def with_hindsight_labels(detector: Detector, shot: Shot, pose: Pose, places: li
     """Everybody else in the frame is the detector's own guess."""
     assert shot.depth is not None and shot.camera
     missed = [label for place in places if (label := _label_at(place, shot, pose))]
-    guesses = [label | {"labelled_by": DEPTH_DETECTOR} for label in find_in_depth(detector, shot.depth, shot.camera)]
-    shared = overlaps(*(corners([label["bbox"] for label in labels]) for labels in (guesses, missed)))
-    labels = missed + [label for label, row in zip(guesses, shared, strict=True) if row.max(initial=0) < 0.5]
+    guesses = apart_from(find_in_depth(detector, shot.depth, shot.camera), missed)
+    labels = missed + [label | {"labelled_by": DEPTH_DETECTOR} for label in guesses]
     return replace(shot, labels=labels, record=shot.record | {"fully_labelled": False, "labelled_by": DEPTH_DETECTOR})
 
 

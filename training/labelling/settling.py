@@ -24,12 +24,13 @@ from psgan_augmentor.finding.pictures import SURE
 from psgan_augmentor.shot import COLOUR_NETWORK, CORRECTION, Label
 
 from ..evaluation.matching import corners, overlaps
+from .cutting import apart_from
 from .places import NEAREST_M, POINTS, Histories, Look, surface_of
 
 LONG_S, _FEWEST_LOOKS, _MOST_FREE_SHARE = 30.0, 4, 0.15
 _CALLED, _OFTEN = 0.5, 0.2  # the colour network's score, and a share of the looks
 _LOWEST_SCORE = 0.02  # the detector's
-_SAME_PERSON, _COVERED, _MARGIN = 0.5, 0.7, 0.1
+_COVERED, _MARGIN = 0.7, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,9 +107,7 @@ def _suspects(base: Model, frame: Frame, labels: list[Label]) -> list[Label]:
         for box, score, distance in zip(people.boxes, people.scores, surface_depths(people.positions), strict=True)
     ]
     found += map(_region, *suspects(base, frame, people))
-    known = corners([label["bbox"] for label in labels if not label["iscrowd"]])
-    shared = overlaps(corners([label["bbox"] for label in found]), known)
-    return [label for label, row in zip(found, shared, strict=True) if row.max(initial=0) < _SAME_PERSON]
+    return apart_from(found, [label for label in labels if not label["iscrowd"]])
 
 
 def _region(box: np.ndarray, score: float) -> Label:
