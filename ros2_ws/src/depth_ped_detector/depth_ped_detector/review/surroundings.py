@@ -11,6 +11,7 @@ from .tracks import Spot, extend_path
 CELL_M = 0.1
 _INTERVAL_S, _SAMPLES_ACROSS = 0.5, 64
 _LOWEST_M, _HIGHEST_M, _FARTHEST_MM = 0.3, 1.8, 6000
+_BODY_REACH_M = 0.7
 _LASTING_LOOKS = 4  # somebody who walks by fills a cell for fewer
 
 
@@ -35,7 +36,10 @@ class Surroundings:
         rows, columns = np.nonzero((some > 0) & (some < _FARTHEST_MM))
         points = report.to_world.apply(frame.camera.unproject(columns * step, rows * step, some[rows, columns] / 1000))
         heights = points[:, 2] - report.floor
-        cells = np.floor(points[(heights > _LOWEST_M) & (heights < _HIGHEST_M), :2] / CELL_M).astype(int)
+        spots = points[(heights > _LOWEST_M) & (heights < _HIGHEST_M), :2]
+        for track in report.tracks:  # or a busy way would look like a wall
+            spots = spots[np.linalg.norm(spots - track.position[:2], axis=1) > _BODY_REACH_M]
+        cells = np.floor(spots / CELL_M).astype(int)
         self._looks.update(set(map(tuple, cells.tolist())))
 
     def filled_spots(self) -> np.ndarray:
