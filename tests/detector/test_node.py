@@ -395,7 +395,10 @@ def test_a_point_cloud_needs_no_camera_info(frame, expected):
     with start("-r", "depth/image:=/points") as node:
         node.listen("poses")
         publisher = node.peer.create_publisher(message_class("sensor_msgs/PointCloud2"), "/points", 5)
-        poses = await_poses(node, lambda: publisher.publish(cloud(OUT, fresh(frame), unorganised(points_of(frame)))))
+        for _ in range(2):  # only a very sure person is reported in the first frame
+            poses = await_poses(
+                node, lambda: publisher.publish(cloud(OUT, fresh(frame), unorganised(points_of(frame))))
+            )
         assert_same_places(places(poses), expected, 0.08)
 
 

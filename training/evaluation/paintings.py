@@ -11,7 +11,8 @@ from depth_ped_detector.geometry.pose import Pose
 from depth_ped_detector.io.datasets import DepthDataset
 from psgan_augmentor.painting.cutouts import Cutout, resized, surroundings
 from psgan_augmentor.painting.painter import Paints
-from psgan_augmentor.placing.figures import Placement, Spot, random_body
+from psgan_augmentor.placing.figures import Placement, Spot, random_person
+from psgan_augmentor.settings import Settings
 
 from ..gan.people import whole_people, with_pictures
 
@@ -56,10 +57,10 @@ def staged(picture: np.ndarray, height: float, rng: np.random.Generator) -> tupl
     """A picture with room for a person `height` px high, and a silhouette in its lower part."""
     if (zoom := 1.4 * height / min(picture.shape[:2])) > 1:
         picture = resized(picture, round(zoom * picture.shape[1]), round(zoom * picture.shape[0]))
-    body = random_body(0, rng, calm=True)
-    focal = height * _DISTANCE_M / np.ptp(body.mesh.vertices[:, 2])
+    chosen = random_person(Settings(), rng, calm=True)
+    focal = height * _DISTANCE_M / np.ptp(chosen.body.mesh.vertices[:, 2])
     spot = Spot(Intrinsics(focal, focal, 0, 0), Pose.from_mount(1.4, 0), np.array([_DISTANCE_M, 0]))
-    person = Placement(body, spot, rng.uniform(0, 2 * np.pi)).silhouette()
+    person = Placement(chosen, spot, rng.uniform(0, 2 * np.pi)).silhouette()
     room = np.subtract(picture.shape[1::-1], person.box[2:])
     left, top = (room * rng.uniform((0.2, 0.5), (0.8, 0.85))).astype(int).tolist()
     return picture, replace(person, left=left, top=top)

@@ -50,7 +50,7 @@ def site(
     elsewhere: Annotated[list[Path] | None, typer.Option(help="A data set to check for harm. May be repeated.")] = None,
     device: DeviceName = "auto",
 ) -> None:
-    """Adapt the shipped detector to sites from their person-free frames, and count its errors there."""
+    """Adapt the shipped detector to sites from a busy recording of each, and count its errors there."""
     from itertools import chain
 
     from ..devices import Device
@@ -58,11 +58,11 @@ def site(
     from .site import recorded_site, run_site, simulated_sites
 
     others = open_datasets(elsewhere or [])
-    real = [recorded_site(open_datasets([recorded])[0], sequence or [])] if recorded else []
     with tempfile.TemporaryDirectory() as scratch:
+        real = [recorded_site(open_datasets([recorded])[0], sequence or [], Path(scratch))] if recorded else []
         for trial in chain(real, simulated_sites(sites, Path(scratch)) if sites else []):
             for place, counts in run_site(trial, others, output, Device.named(device)).items():
-                print(f"{trial[0]}, on {place}: {describe_change(**counts)}", flush=True)
+                print(f"{trial.name}, on {place}: {describe_change(**counts)}", flush=True)
 
 
 @app.command()

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from psgan_augmentor.postures import POSTURES
 from psgan_augmentor.render.bodies import CHILD_BELOW_M, Body, Figure
 from psgan_augmentor.render.mesh import Mesh, blob, box, lathe, rod
-from psgan_augmentor.render.postures import POSTURES, random_joints
+from psgan_augmentor.render.postures import random_joints
 
 from . import equipment, furniture
 

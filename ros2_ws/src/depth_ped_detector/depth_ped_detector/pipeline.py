@@ -104,6 +104,8 @@ class Pipeline:
             barriers=update.barriers,
             base_frame=settings.base_frame,
             to_base=mount.in_base if frame.mount else None,
+            view=view,
+            observations=observations,
         )
         return replace(report, target=report.followed_by(self._follower)) if self._follower else report
 

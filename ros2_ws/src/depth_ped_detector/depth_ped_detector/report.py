@@ -9,10 +9,12 @@ from functools import cached_property
 
 import numpy as np
 
+from .detect.observations import Observations
 from .detect.people import People
 from .geometry.pose import Pose
 from .sensing.frame import Frame
 from .sensing.unseen import Unseen
+from .sensing.view import View
 from .world.barriers import Barrier
 from .world.following import Follower, Target
 from .world.tracked import Tracked
@@ -38,6 +40,8 @@ class Report:
     base_frame: str = ""
     to_base: Pose | None = None  # from the optical frame, where tf gives it
     target: Target | None = None  # None unless somebody is to be followed
+    view: View | None = None  # as the detector saw the frame, if it was usable
+    observations: Observations | None = None  # those under the threshold too
 
     @classmethod
     def unusable(cls, frame: Frame, problem: str, fixed_frame: str) -> Report:

@@ -6,9 +6,11 @@ from .detect import detect
 from .doctor import doctor
 from .node import node
 from .play import play
+from .report import report
 
 app = command_group("Finds people in depth images.")
 app.command()(detect)
+app.command()(report)
 app.command(context_settings=PASS_THROUGH)(node)
 app.command(context_settings=PASS_THROUGH)(play)
 app.command(context_settings=PASS_THROUGH)(doctor)

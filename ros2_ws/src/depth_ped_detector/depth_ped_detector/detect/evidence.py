@@ -12,7 +12,7 @@ from .model import EVIDENCE, Model
 
 REFINER, VERIFIER, SCREEN, DEPTH_SVM, INTENSITY, INTENSITY_IN_HOLES, CONSTANT = range(len(EVIDENCE))
 # The least chances that are followed up. Lower ones cost time, and add no recall up to 0.3 false alarms a frame.
-_WORTH_REFINING, _WORTH_SCORING = 0.08, 0.04
+WORTH_REFINING, _WORTH_SCORING = 0.08, 0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Candidates:
 def find_candidates(model: Model, view: View, anchors: np.ndarray) -> Candidates:
     """With the networks' evidence alone."""
     verified = cascade.run(model.gate, model.screen, model.verifier, view, anchors)
-    floor = _WORTH_REFINING if model.refiner else _WORTH_SCORING
+    floor = WORTH_REFINING if model.refiner else _WORTH_SCORING
     rows, found = bodies.distinct(view.grid, verified.bodies, verified.logits, floor)
     verdicts = verified.logits[rows]
     if model.refiner:

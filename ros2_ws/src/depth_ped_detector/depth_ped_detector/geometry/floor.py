@@ -48,6 +48,12 @@ def fit_floor(depth: np.ndarray, camera: Intrinsics) -> Pose | None:
     return Pose.from_up(up, height)
 
 
+def fit_up(depth: np.ndarray, camera: Intrinsics) -> np.ndarray | None:
+    """Which way is up, by walls and level surfaces, whether or not a floor is in view."""
+    points, normals = _surfaces(depth, camera)
+    return _up(normals[:: len(normals) // _NORMALS + 1]) if len(points) >= 100 else None
+
+
 def _surfaces(depth: np.ndarray, camera: Intrinsics) -> tuple[np.ndarray, np.ndarray]:
     """Points, and their normals towards the camera. On a plane, inverse depth is linear in the pixels."""
     step = max(depth.shape[1] // _SAMPLES_ACROSS, 1)

@@ -33,7 +33,7 @@ def draw_report(report: Report) -> np.ndarray:
     """With the hidden people too: a box where each would be, or their ids where that is out of view."""
     picture, elsewhere = draw_people(report.frame, report.people), []
     for track in report.hidden:
-        if (box := _box_of(track, report)) is None:
+        if (box := box_of(track, report)) is None:
             elsewhere.append(f"#{track.id}")
         else:
             draw_box(picture, box, f"#{track.id} hidden", AMBER)
@@ -42,7 +42,7 @@ def draw_report(report: Report) -> np.ndarray:
     return picture
 
 
-def _box_of(track: Tracked, report: Report) -> np.ndarray | None:
+def box_of(track: Tracked, report: Report) -> np.ndarray | None:
     frame, (width, height) = report.frame, track.size / 2
     offsets = np.array([(width, 0, 0), (0, width, 0), (0, 0, height)])
     points = report.to_world.inverse().apply(track.position + np.vstack([offsets, -offsets]))

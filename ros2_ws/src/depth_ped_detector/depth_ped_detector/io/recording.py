@@ -1,9 +1,9 @@
 """The frames of a bag's cameras, with calibration, intensity and pose matched to each."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 from ..cameras import looks_like_intensity
@@ -69,6 +69,7 @@ class _Waiting:
     stream: _Stream
     message: Any
     calibration: Any
+    is_wanted: bool
 
 
 class Recording:
@@ -122,7 +123,7 @@ class Recording:
         leading: list[Frame] | None = []
         told: set[tuple[int, str]] = set()
         heard: dict[int, float] = {}
-        for frame in self._frames():
+        for frame in self.excerpt():
             if leading is not None and frame.problem:
                 leading.append(frame)
                 continue
@@ -147,29 +148,29 @@ class Recording:
             if frame.stamp - heard.setdefault(source, frame.stamp) > self.settings.timeout:
                 yield source, "the camera is silent", "its view is not watched"
 
-    def _frames(self) -> Iterator[Frame]:
+    def excerpt(self, numbers: Container[int] | None = None) -> Iterator[Frame]:
+        """The frames with these numbers, counted from 0, or all. The others are not decoded."""
         tree, moving = static_transforms(self.bag), moving_topics(self.bag)
         cameras = zip(self.cameras, self._first_calibrations, self.registrations, strict=True)
         streams = [_Stream(source, *camera, self.settings) for source, camera in enumerate(cameras)]
         names = [name for topics in self.cameras for name in (topics.depth, topics.info, topics.intensity)]
-        waiting: deque[_Waiting] = deque()
+        waiting, counter = deque[_Waiting](), count()
         for topic, message in self.bag.messages([*names, *moving]):
             is_readable = not isinstance(message, InputError)
             if topic in moving and is_readable:
                 tree.add(message, static=False)
             for stream in streams:
                 if topic == stream.topics.depth:
-                    waiting.append(_Waiting(stream, message, stream.calibration))
+                    is_wanted = numbers is None or next(counter) in numbers
+                    waiting.append(_Waiting(stream, message, stream.calibration, is_wanted))
                 elif topic == stream.topics.info and is_readable:
                     stream.calibration = message
                     _recalibrate(waiting, stream)
                 elif topic == stream.topics.intensity and is_readable:
                     stream.intensities.append(message)
-            if len(waiting) > _LOOKAHEAD * len(streams):
-                oldest = waiting.popleft()
+            if len(waiting) > _LOOKAHEAD * len(streams) and (oldest := waiting.popleft()).is_wanted:
                 yield oldest.stream.frame(oldest.message, oldest.calibration, tree)
-        for entry in waiting:
-            yield entry.stream.frame(entry.message, entry.calibration, tree)
+        yield from (each.stream.frame(each.message, each.calibration, tree) for each in waiting if each.is_wanted)
 
 
 def _recalibrate(waiting: deque[_Waiting], stream: _Stream) -> None:

@@ -10,8 +10,6 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-POSTURES = ("walking", "standing", "bending", "crouching", "sitting", "wheelchair", "lying")
-
 Turns = list[tuple[str, float]]
 
 
