@@ -107,7 +107,8 @@ class Pipeline:
             view=view,
             observations=observations,
         )
-        return replace(report, target=report.followed_by(self._follower)) if self._follower else report
+        follower = self._follower  # another thread may choose anew
+        return replace(report, target=report.followed_by(follower)) if follower else report
 
     def follow_anew(self) -> None:
         """Chooses a target, as the `follow` setting says."""
