@@ -23,6 +23,7 @@ from .stack import Stack
 
 _SETTLING_S = 1.5  # for the global costmap's next update
 _FAULT_AFTER_M, _FAULT_S = 1.5, 4.0
+_RESTART_S = 2.0  # before which no killed node is back
 _ON_THE_BODY_M = 0.4  # a track this near to a body is of that person
 
 
@@ -79,7 +80,8 @@ class Simulation:
                 failed_at = now
                 if scene.fault == "killed_node":
                     stack.kill_detector()
-            robot.fault = scene.fault if failed_at <= now < failed_at + _FAULT_S else ""
+            lasts = _RESTART_S if scene.fault == "killed_node" else _FAULT_S
+            robot.fault = scene.fault if failed_at <= now < failed_at + lasts else ""
             moments.append({"time": now, **self._moment(scene)})
         run = {"scene": name, "seed": seed, "goal": scene.goal, "arrived": stack.finish(), "moments": moments}
         run["walls"] = mapped(scene).round(2).tolist()

@@ -487,7 +487,7 @@ def test_tf2_poses_through_a_loop_and_going_stale(clip, detector):
     with start(fixed_frame="odom") as node:
         node.listen("poses", "detections", "detections_2d", "/diagnostics")
         player = node.connect(with_intensity=False)
-        for first in (20, 5):  # the second pass goes back in time
+        for first in (27, 5):  # outside the crossing; the second pass goes back in time
             frames = iter(clip[first:])
             await_poses(node, lambda frames=frames: player.publish(next(frames)))
             poses = node.step(player, frame := next(frames), "poses")
