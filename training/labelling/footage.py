@@ -1,6 +1,5 @@
 """Chosen frames of a recording, straightened and turned upright: a colour network and training both need that."""
 
-import math
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -94,7 +93,7 @@ class Footage(ExitStack):
         if stance.floor is not None:
             record["up"] = pose.up.round(5).tolist()
             record["camera_height_m"] = round(float(pose.translation[2]) - stance.floor, 3)
-            record["camera_pitch"] = round(math.degrees(math.asin(min(max(-pose.up[2], -1), 1))), 1)
+            record["camera_pitch"] = round(pose.pitch_degrees, 1)
         if frame.pose:
             record["pose"] = np.concatenate([pose.translation, pose.quaternion()]).round(6).tolist()
         picture = None if frame.intensity is None else _upright(frame.intensity, view)

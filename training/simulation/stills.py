@@ -1,6 +1,5 @@
 """Writes a depth data set of independent simulated frames."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -98,13 +97,12 @@ def _write_batch(recipe: Recipe, folder: Path, first: int) -> list[Record]:
             grey = sensor.photograph(canvas, rng)
             grey = grey if backdrop is None else np.where(canvas.part, grey, backdrop)
         frame = Frame(depth, canvas.camera, grey, frame_id=f"seed{recipe.seed}")
-        mount = {"camera_height_m": round(canvas.pose.translation[2], 2), "camera_pitch": _pitch(canvas.pose)}
+        mount = {
+            "camera_height_m": round(canvas.pose.translation[2], 2),
+            "camera_pitch": round(canvas.pose.pitch_degrees),
+        }
         records.append((write_frame(folder, index, frame) | mount, annotate(stage, depth)))
     return records
-
-
-def _pitch(pose: Pose) -> int:
-    return round(math.degrees(math.asin(-pose.up[2])))
 
 
 def _mount(recipe: Recipe, rng: Generator) -> Pose:

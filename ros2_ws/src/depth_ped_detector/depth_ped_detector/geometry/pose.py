@@ -54,6 +54,11 @@ class Pose:
         """The outer frame's z, in the inner frame."""
         return np.asarray(self.rotation[2])
 
+    @property
+    def pitch_degrees(self) -> float:
+        """Of a camera: how far it looks down."""
+        return math.degrees(math.asin(min(max(-self.up[2], -1), 1)))
+
     def quaternion(self) -> np.ndarray:
         """x, y, z, w."""
         return np.asarray(Rotation.from_matrix(self.rotation).as_quat())

@@ -53,6 +53,7 @@ def set_up(own: Any, layer: dict[str, Any], namespace: str, distro: str) -> Setu
     remappings = [*((f"{node}:cmd_vel", _SMOOTHER_INPUT) for node in smoothed), ("cmd_vel", UNGUARDED)]
     if distro == "humble":  # its smoother feeds the base
         monitor["cmd_vel_in_topic"] = "cmd_vel_smoothed"
+        # Even a rule from a name to itself counts: it overrides Nav2's own.
         remappings.append(("cmd_vel_smoothed", "cmd_vel_smoothed" if needs_monitor else UNGUARDED))
     return Setup(parameters, detector, guard, remappings, base_topic, needs_monitor)
 

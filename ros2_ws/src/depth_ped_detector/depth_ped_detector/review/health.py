@@ -1,6 +1,5 @@
 """One camera's rate, losses, missing readings and mount."""
 
-import math
 from array import array
 from collections import Counter
 from typing import Any
@@ -40,7 +39,7 @@ class CameraLog:
         self._rolls[report.roll] += 1
         if report.floor is not None:
             self._heights.append(report.to_world.translation[2] - report.floor)
-            self._pitches.append(math.degrees(math.asin(min(max(-report.to_world.up[2], -1), 1))))
+            self._pitches.append(report.to_world.pitch_degrees)
 
     def figures(self) -> dict[str, Any]:
         """None stands for what the recording doesn't tell."""

@@ -25,11 +25,12 @@ from ..sensing.frame import Frame
 from ..sensing.view import View
 from ..settings import DEFAULT_TRACKING_FRAME, Settings
 from .doctor_findings import FAIL, OK, WARN, Finding
+from .health import FLOOR_WARNING, TOLERATED_LOSS
 from .stamps import LossCounter, age_fault
 
 Lookup = Callable[[str, str, int], Pose]
 _KEPT_FRAMES = 30  # a second, which is enough to see a frozen picture
-_TOLERATED_LOSS, _TOLERATED_HEIGHT_M = 0.05, 0.15
+_TOLERATED_HEIGHT_M = 0.15
 _LOSS_ADVICE = "Fast DDS loses large images unless the driver has large_images.xml: see docs/cameras.md"
 _ANY_LENS = Intrinsics(500, 500, 320, 240)
 
@@ -107,7 +108,7 @@ def _losses(heard: Heard) -> Finding:
         counter.note(stamp)
     sent = counter.lost + len(heard.stamps_ns)
     text = f"{counter.lost} of {sent}"
-    if counter.lost <= _TOLERATED_LOSS * sent:
+    if counter.lost <= TOLERATED_LOSS * sent:
         return Finding(OK, "lost frames", text)
     return Finding(WARN, "lost frames", f"{text}. {_LOSS_ADVICE}")
 
@@ -200,9 +201,9 @@ def _view(report: Report) -> Finding:
 
 def _mount(report: Report, view: View) -> Finding:
     if report.floor is None or report.floor_source == "unknown":
-        return Finding(WARN, "mount", "no floor in view: set camera_height and camera_pitch, or provide tf")
+        return Finding(WARN, "mount", FLOOR_WARNING)
     height = report.to_world.translation[2] - report.floor
-    pitch = math.degrees(math.asin(np.clip(-report.to_world.up[2], -1, 1)))
+    pitch = report.to_world.pitch_degrees
     text = f"{height:.2f} m high, {pitch:.0f} degrees down, rolled by {report.roll}"
     if report.floor_source == "fit":
         return Finding(OK, "mount", f"{text}, by the floor in view")

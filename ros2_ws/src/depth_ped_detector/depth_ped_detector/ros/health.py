@@ -9,8 +9,8 @@ from ..io.messages import ERROR, OK, WARN, unseen_boxes
 from ..report import Report
 
 _RECENT_S = 2.0
-_TOLERATED_LOSS = 0.05
-_FLOOR_WARNING = "no floor in view: set camera_height and camera_pitch, or provide tf"
+TOLERATED_LOSS = 0.05
+FLOOR_WARNING = "no floor in view: set camera_height and camera_pitch, or provide tf"
 
 
 class Health:
@@ -61,10 +61,10 @@ class Health:
             return ERROR, f"blind: {people.blind_reason}", people.is_broken
         if bad_ago < _RECENT_S:
             warnings.append(f"skipped a bad frame: {problem}")
-        if lost_share > _TOLERATED_LOSS:
+        if lost_share > TOLERATED_LOSS:
             warnings.append(f"{lost_share:.0%} of the frames are lost before they arrive, in the driver or in DDS")
         if report.floor_source == "unknown":
-            warnings.append(_FLOOR_WARNING)
+            warnings.append(FLOOR_WARNING)
         return (WARN, "; ".join(warnings), False) if warnings else (OK, "ok", False)
 
     def figures(self) -> dict[str, object]:

@@ -19,8 +19,7 @@ def message_class(kind: str) -> Any:
 
 
 def make_message(kind: str, **fields: Any) -> Any:
-    if (
-        kind.startswith("sensor_msgs") and "data" in fields
-    ):  # Humble checks bytes one by one, but takes an array as it is
+    # Humble checks bytes one by one, but takes an array as it is.
+    if kind.startswith("sensor_msgs") and "data" in fields:
         fields["data"] = array.array("B", fields["data"])
     return message_class(kind)(**fields)
